@@ -1,0 +1,26 @@
+"""From a data file to a checked, cross-validated, reported and safely retrained model."""
+
+from importlib import import_module
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that `tenfold --help` and a run with nothing to do start at once.
+_HOMES = {
+    "C45Classifier": "tenfold.models.c45",
+    "WekaKFold": "tenfold.models.weka_folds",
+    "Bias": "tenfold.models.recommenders",
+    "EASE": "tenfold.models.recommenders",
+    "ItemKNN": "tenfold.models.recommenders",
+    "Popular": "tenfold.models.recommenders",
+    "UserKNN": "tenfold.models.recommenders",
+    "TenfoldError": "tenfold.errors",
+    "read": "tenfold.readers.load",
+    "run": "tenfold.api",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tenfold' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,1 @@
+"""The project and its settings. Light to import."""

@@ -1,0 +1,1 @@
+"""Estimators over compiled kernels. No files, no Prefect."""

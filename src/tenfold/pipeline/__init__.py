@@ -1,0 +1,1 @@
+"""What each stage does and when it is reused, without Prefect."""

@@ -1,0 +1,1 @@
+"""Classification and recommendation, behind one protocol."""

@@ -1,0 +1,1 @@
+"""Data checks. The only importer of Great Expectations."""

@@ -1,0 +1,1 @@
+"""Users' files to typed tables, one module a format."""

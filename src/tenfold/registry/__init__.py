@@ -1,0 +1,1 @@
+"""Run history, the current model and the gate."""

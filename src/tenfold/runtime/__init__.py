@@ -1,0 +1,1 @@
+"""Where flows run: the project's Prefect server, task runners and schedules."""

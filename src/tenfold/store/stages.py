@@ -1,0 +1,159 @@
+"""A stage: an immutable folder of Parquet files with a manifest. pandas loads only on use."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+
+from tenfold.store.documents import DamagedError, Document, read_document, write_document
+from tenfold.store.files import hash_file, hash_value, sync, temporary_beside
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MANIFEST = "manifest.json"
+T = TypeVar("T")
+
+
+class Output(msgspec.Struct, frozen=True):
+    """What a stage has computed: frames, small JSON facts, and files that are not tables."""
+
+    tables: dict[str, Any] = {}
+    facts: Any = None
+    # Left out of the stage's digest, because skops writes other bytes on every dump.
+    blobs: dict[str, bytes] = {}
+
+
+class Manifest(Document, frozen=True):
+    files: dict[str, str]  # name -> SHA-256
+    digest: str  # of the tables and facts: what later stages' keys depend on
+    facts: Any = None
+    inputs: dict[str, str] = {}  # the parts of the key, to say why a stage ran again
+
+
+class Stage(msgspec.Struct, frozen=True):
+    """A small reference to a stored stage, which is what tasks pass to each other."""
+
+    path: Path
+    manifest: Manifest
+    reused: bool = True
+
+    @property
+    def digest(self) -> str:
+        return self.manifest.digest
+
+    def facts(self, kind: type[T]) -> T:
+        return msgspec.convert(self.manifest.facts, kind)
+
+    def has(self, table: str) -> bool:
+        return f"{table}.parquet" in self.manifest.files
+
+    def table_names(self) -> list[str]:
+        return [
+            name[: -len(".parquet")] for name in self.manifest.files if name.endswith(".parquet")
+        ]
+
+    def table(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
+        from tenfold.store.parquet import read_table
+
+        return read_table(self.path / f"{name}.parquet", columns)
+
+    def blob(self, name: str) -> bytes:
+        return (self.path / name).read_bytes()
+
+    def damaged_files(self) -> list[str]:
+        return [
+            name
+            for name, expected in self.manifest.files.items()
+            if not (self.path / name).is_file() or hash_file(self.path / name) != expected
+        ]
+
+
+def open_stage(path: Path, *, checked: bool = True) -> Stage:
+    """The stage in a folder. Raises `DamagedError` unless it is there, and whole if `checked`."""
+    stage = Stage(path, read_document(path / MANIFEST, Manifest))
+    if checked and (damaged := stage.damaged_files()):
+        raise DamagedError(f"{path / damaged[0]} is missing or damaged.")
+    return stage
+
+
+def find_stage(path: Path) -> Stage | None:
+    try:
+        return open_stage(path)
+    except DamagedError:
+        return None
+
+
+def write_stage(path: Path, output: Output, inputs: dict[str, str] | None = None) -> Stage:
+    from tenfold.store.parquet import write_table
+
+    with _building(path) as folder:
+        for name, frame in output.tables.items():
+            write_table(folder / f"{name}.parquet", frame)
+        tables = {file.name: hash_file(file) for file in sorted(folder.iterdir())}
+        for name, content in output.blobs.items():
+            (folder / name).write_bytes(content)
+        facts = msgspec.json.decode(msgspec.json.encode(output.facts))
+        files = tables | {name: hash_file(folder / name) for name in output.blobs}
+        manifest = Manifest(files, hash_value(tables, facts), facts, inputs or {})
+        write_document(folder / MANIFEST, manifest)
+    return Stage(path, read_document(path / MANIFEST, Manifest), reused=False)
+
+
+def copy_stage(stage: Stage, path: Path) -> Stage:
+    with _building(path) as folder:
+        shutil.copytree(stage.path, folder, dirs_exist_ok=True)
+    return Stage(path, stage.manifest)
+
+
+def store_files(parent: Path, sources: dict[str, Path]) -> Stage:
+    """Copies files into a stage that is named after the content of the copies."""
+    with _scratch(parent / "new") as folder:
+        for name, source in sources.items():
+            (folder / "files" / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, folder / "files" / name)
+        files = {f"files/{name}": hash_file(folder / "files" / name) for name in sources}
+        manifest = Manifest(files, hash_value(files))
+        write_document(folder / MANIFEST, manifest)
+        _publish(folder, parent / manifest.digest)
+    return Stage(parent / manifest.digest, manifest, reused=False)
+
+
+def remove_folder(path: Path) -> None:
+    """Renames first, so that nobody finds a half-removed stage under its real name."""
+    if path.exists():
+        shutil.rmtree(path.rename(temporary_beside(path)), ignore_errors=True)
+
+
+@contextmanager
+def _scratch(beside: Path) -> Iterator[Path]:
+    folder = temporary_beside(beside)
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def _building(path: Path) -> Iterator[Path]:
+    with _scratch(path) as folder:
+        yield folder
+        _publish(folder, path)
+
+
+def _publish(folder: Path, path: Path) -> None:
+    # An equal stage stays in place, because `predict` may be reading it.
+    existing = find_stage(path)
+    if existing and existing.digest == open_stage(folder, checked=False).digest:
+        return
+    for entry in (*folder.rglob("*"), folder):
+        sync(entry)
+    remove_folder(path)
+    folder.rename(path)
+    sync(path.parent)

@@ -1,0 +1,28 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ.update(
+    DO_NOT_TRACK="1",
+    PREFECT_SERVER_ANALYTICS_ENABLED="false",
+    PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY="false",
+    GX_ANALYTICS_ENABLED="false",
+)
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of public data sets, which may not be redistributed with the project."""
+    folder = os.environ.get("TENFOLD_TEST_DATA")
+    if not folder:
+        pytest.skip("TENFOLD_TEST_DATA does not name the folder of public data sets")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def cases():
+    return Path(__file__).parent / "fixtures" / "cases"
