@@ -22,3 +22,14 @@ class StoreError(TenfoldError):
 
 class TransientError(TenfoldError):
     """A fault that may pass by itself, so flows retry it."""
+
+
+def describe_error(error: BaseException) -> str:
+    """Any error as a few lines for the user."""
+    if isinstance(error, TenfoldError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else f"{error.strerror}."
+    if isinstance(error, MemoryError):
+        return "The machine ran out of memory.\nTry fewer `workers` in tenfold.toml."
+    return f"{type(error).__name__}: {error}\nSet TENFOLD_DEBUG=1 to see where it happened."

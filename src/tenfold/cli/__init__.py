@@ -1,1 +1,83 @@
-"""The command line."""
+"""The command line.
+
+Each command is a module with `add_arguments(parser)` and `main(arguments) -> int`. Only the chosen
+one is imported. Every command gets `arguments.directory` (`-C`) and `arguments.json`.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from tenfold import __version__
+
+COMMANDS = {
+    "init": "start a project with the bundled examples",
+    "add": "add a data set to tenfold.toml, with inferred types and checks",
+    "fetch": "download a public data set and add it",
+    "run": "check, train, evaluate and report",
+    "check": "ingest and validate only",
+    "report": "rebuild reports from stored Parquet",
+    "verify": "recompute a run from its stored input and compare",
+    "predict": "score new rows with the current model",
+    "recommend": "top items for one user, everyone or a newcomer",
+    "similar": "nearest users, items or tags",
+    "runs": "list past runs",
+    "diff": "what differs between two runs",
+    "promote": "make a run's model current",
+    "rollback": "go back to the previous model",
+    "prune": "remove old runs",
+    "serve": "run the schedules, with Prefect's UI",
+}
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    arguments = _parser(words).parse_args(words)
+    from tenfold.cli.output import show_error, showing_progress
+    from tenfold.errors import describe_error
+
+    try:
+        with showing_progress():
+            status: int = import_module(f"tenfold.cli.{arguments.command}").main(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:  # `| head`; Python would complain again when it flushes at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except Exception as error:  # never status 1, which means failed checks
+        if os.environ.get("TENFOLD_DEBUG"):
+            raise
+        show_error(describe_error(error), as_json=arguments.json)
+        return 2
+    return status
+
+
+def _parser(words: list[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="tenfold",
+        description="From a data file to a checked, cross-validated, reported model.",
+        epilog="Exit status: 0 done; 1 failed checks, or a difference found; "
+        "2 unusable input; 3 trained, but the previous model was kept.",
+    )
+    parser.add_argument("--version", action="version", version=f"tenfold {__version__}")
+    _add_directory(parser, Path())
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, job in COMMANDS.items():
+        command = commands.add_parser(name, help=job, description=f"{job[0].upper()}{job[1:]}.")
+        if name in words:
+            import_module(f"tenfold.cli.{name}").add_arguments(command)
+            command.add_argument("--json", action="store_true", help="print the result as JSON")
+            _add_directory(command, argparse.SUPPRESS)
+    return parser
+
+
+def _add_directory(parser: argparse.ArgumentParser, default: Any) -> None:
+    parser.add_argument(
+        "-C", dest="directory", type=Path, default=default, metavar="DIR", help="work in DIR"
+    )

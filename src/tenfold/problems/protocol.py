@@ -1,54 +1,16 @@
 """What the pipeline needs from a kind of problem."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from importlib import import_module
+from typing import Any, Protocol, cast
 
 import pandas as pd
-from msgspec import Struct
 from numpy.typing import NDArray
 
 from tenfold.config.settings import DatasetSettings
+from tenfold.problems.design import Design, ModelPlan, Role, Split
 from tenfold.readers.reading import Reading
 from tenfold.store.stages import Output, Stage
-
-
-class Split(Struct, frozen=True):
-    """One division into training and test rows. Repeats go on counting folds."""
-
-    protocol: str  # cv, holdout or train
-    fold: int
-
-
-class Role(Struct, frozen=True):
-    """A job for which one model is kept: classifier, predictor or ranker."""
-
-    name: str
-    metric: str
-    baseline: str
-
-
-class Design(Struct, frozen=True):
-    """The facts of a preprocess stage that the pipeline itself reads."""
-
-    rows: int
-    splits: list[Split]
-    roles: list[Role]
-    test_to_train: float  # the ratio of rows in a cv split, for the corrected t-test
-    method: str  # the protocol in a sentence or two, for the report
-    notes: list[str] = []  # sentences for the user: columns left out, defaults scaled down
-    details: dict[str, Any] = {}  # the problem's own
-
-
-class ModelPlan(Struct, frozen=True):
-    """A model with every default settled. With the preprocess stage it determines the results."""
-
-    name: str
-    estimator: str
-    roles: list[str]
-    seed: int
-    params: dict[str, Any] = {}
-    grid: dict[str, list[Any]] = {}
-    note: str | None = None  # says how a default was scaled down for size
 
 
 @dataclass(frozen=True)
@@ -112,3 +74,9 @@ class Problem(Protocol):
 
     def describe(self, contenders: list[Contender], chosen: dict[str, str]) -> Output:
         """Small tables for the report. `chosen` maps each role to its best model's name."""
+
+
+def problem_for(kind: str) -> Problem:
+    """The problem for a `Reading.kind`."""
+    name = {"table": "classification", "ratings": "recommendation"}[kind]
+    return cast(Problem, import_module(f"tenfold.problems.{name}"))

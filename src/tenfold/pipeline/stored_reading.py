@@ -1,0 +1,56 @@
+"""A `Reading` as an ingest stage, and back."""
+
+import dataclasses
+from typing import Any
+
+import pandas as pd
+
+from tenfold.readers.reading import Reading
+from tenfold.registry.records import DataFacts
+from tenfold.store.stages import Output, Stage
+
+
+def to_output(data: Reading) -> Output:
+    fields = {field.name: getattr(data, field.name) for field in dataclasses.fields(data)}
+    tables = {name: value for name, value in fields.items() if isinstance(value, pd.DataFrame)}
+    facts = {name: value for name, value in fields.items() if name not in tables}
+    tables["data"] = tables.pop("frame")
+    dates = data.frame.select_dtypes(["datetime", "datetimetz"])
+    latest = {name: dates[name].max() for name in dates}
+    facts |= {
+        "rows": len(data.frame),
+        "columns": {name: column_type(dtype) for name, dtype in data.frame.dtypes.items()},
+        "latest_times": {name: time.timestamp() for name, time in latest.items() if pd.notna(time)},
+    }
+    return Output(tables, facts)
+
+
+def from_stage(ingested: Stage) -> Reading:
+    values: dict[str, Any] = {name: ingested.table(name) for name in ingested.table_names()}
+    values["frame"] = values.pop("data")
+    names = {field.name for field in dataclasses.fields(Reading)}
+    values |= {name: fact for name, fact in ingested.manifest.facts.items() if name in names}
+    values["scale"] = tuple(values["scale"]) if values["scale"] else None
+    return Reading(**values)
+
+
+def without_rows(data: Reading, rows: Any) -> Reading:
+    """The reading less some rows. `origin` gains `row`, each row's place in the ingest stage."""
+    origin = data.origin.assign(row=data.origin.index)
+    if not len(rows):
+        return dataclasses.replace(data, origin=origin)
+    return dataclasses.replace(
+        data,
+        frame=data.frame.drop(index=rows).reset_index(drop=True),
+        origin=origin.drop(index=rows).reset_index(drop=True),
+    )
+
+
+def kind_of(ingested: Stage) -> str:
+    return ingested.facts(DataFacts).kind
+
+
+def column_type(dtype: Any) -> str:
+    if isinstance(dtype, pd.CategoricalDtype):
+        return "nominal"
+    return {"b": "boolean", "M": "date", "O": "text"}.get(dtype.kind, "number")
