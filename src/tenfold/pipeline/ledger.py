@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from tenfold.config.job import Job
 from tenfold.pipeline.keys import effective_settings, fingerprint, job_folder
-from tenfold.pipeline.versions import code_version, library_versions
+from tenfold.pipeline.versions import all_versions
 from tenfold.problems.design import Design, ModelPlan
 from tenfold.problems.protocol import Contender
 from tenfold.quality.clock import clock_state
@@ -91,7 +91,7 @@ class Ledger(msgspec.Struct):
             file=self.job.source.name,
             input_hash=self._input_hash(),
             settings=effective_settings(self.job),
-            versions=library_versions() | {"tenfold source": code_version()},
+            versions=all_versions(),
             data=data and replace(data, credit=self.job.settings.credit or data.credit),
             failed_checks=msgspec.convert(findings, list[FailedCheck]),
             method=design.method if design else None,

@@ -43,6 +43,10 @@ def code_version() -> str:
     return digest.hexdigest()[:16]
 
 
+def all_versions() -> dict[str, str]:
+    return library_versions() | {"tenfold source": code_version()}
+
+
 def _source_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]

@@ -1,0 +1,45 @@
+"""Scoring new rows with a data set's current classifier."""
+
+from pathlib import Path
+
+import msgspec
+import pandas as pd
+
+from tenfold.config.mistakes import suggest
+from tenfold.config.project import open_project
+from tenfold.config.settings import ReadSettings
+from tenfold.errors import ConfigError
+from tenfold.problems.classification.prediction import read_new_rows, score_rows
+from tenfold.problems.classification.schema import Schema
+from tenfold.problems.classification.storage import load_model
+from tenfold.registry.current import current_run
+from tenfold.registry.records import open_history
+
+
+def predict(
+    name: str,
+    file: str | Path,
+    project: str | Path = ".",
+    *,
+    model: str | None = None,
+    explain: bool = False,
+) -> pd.DataFrame:
+    """Each row's `prediction` and class probabilities, after any identifiers that it has.
+
+    `model` picks another of the current run's models than its best.
+    """
+    history = open_history(open_project(project), name)
+    run = current_run(history)
+    summary = run.summary
+    if summary.data and summary.data.kind != "table":
+        raise ConfigError(f"{name} holds ratings.", f"Use `tenfold recommend {name}`.")
+    model, trained = model or summary.winners[0].model, [plan.name for plan in summary.models]
+    if model not in trained:
+        raise ConfigError(
+            f"Run {run.id} of {name} has no model {model!r}.", suggest(model, trained)
+        )
+    schema = Schema.from_stage(history.stage(run, "preprocess"))
+    settings = msgspec.convert(summary.settings.get("read", {}), ReadSettings)
+    rows = read_new_rows(Path(file), schema, settings)
+    fitted = load_model(history.stage(run, f"train/{model}"), schema)
+    return score_rows(fitted, rows, explained=explain)

@@ -1,0 +1,121 @@
+"""Dividing rows into folds. A row's number is the fold that tests it, or -1 for none."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.model_selection import (
+    GroupShuffleSplit,
+    KFold,
+    ShuffleSplit,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+)
+
+from tenfold.errors import ConfigError, DataError
+from tenfold.models.weka_folds import WekaKFold
+
+Integers = NDArray[np.integer]
+Mask = NDArray[np.bool_]
+DEFAULT_FOLDS = 10
+_MOST_GROUPS_TO_BALANCE = 2_000  # StratifiedGroupKFold loops over the groups in Python
+
+
+@dataclass(frozen=True)
+class Division:
+    """The rows to divide, and by what method."""
+
+    method: str
+    labels: Integers  # class codes; -1 only for Weka's method, which deals unlabelled rows too
+    order: Integers  # each row's group, or the rank of its time
+
+    def subset(self, rows: Mask) -> "Division":
+        return Division(self.method, self.labels[rows], self.order[rows])
+
+    def most_folds(self) -> int:
+        if self.method in ("grouped", "time"):
+            return len(np.unique(self.order)) - (self.method == "time")
+        return int((self.labels >= 0).sum())
+
+    def default_folds(self, wanted: int = DEFAULT_FOLDS) -> int:
+        largest_class = np.bincount(self.labels[self.labels >= 0]).max()
+        return max(2, min(wanted, int(largest_class), self.most_folds()))
+
+    def assign(self, folds: int, seed: int, *, shuffle: bool = True) -> Integers:
+        self._require(folds)
+        if self.method == "time":
+            return _time_blocks(self.order, folds + 1) - 1
+        assigned = np.empty(len(self.labels), np.int32)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The least populated class")  # the notes say so
+            for fold, test in enumerate(self._tests(folds, seed, shuffle)):
+                assigned[test] = fold
+        return assigned
+
+    def sides(self, assigned: Integers, fold: int) -> tuple[Mask, Mask]:
+        """The training rows and the test rows of a fold."""
+        return (assigned < fold if self.method == "time" else assigned != fold), assigned == fold
+
+    def holdout(self, share: float, seed: int) -> Mask:
+        """The test rows. For the usual methods, those of `train_test_split`."""
+        held = np.zeros(len(self.labels), bool)
+        if self.method == "time":
+            held = self.order > np.quantile(self.order, 1 - share, method="lower")
+        elif np.ceil(share * self.most_folds()) < self.most_folds():
+            grouped = self.method == "grouped"
+            splitter = (GroupShuffleSplit if grouped else ShuffleSplit)(
+                1, test_size=share, random_state=seed
+            )
+            held[next(splitter.split(held, groups=self.order if grouped else None))[1]] = True
+        if not held.any():
+            raise ConfigError(f"A `holdout` of {share:g} leaves no rows to train on or to test.")
+        return held
+
+    def _require(self, folds: int) -> None:
+        most = self.most_folds()
+        unit = {"grouped": "groups", "time": "later times"}.get(self.method, "labelled rows")
+        if most < 2:
+            raise DataError(f"Cross-validation needs at least 2 {unit}, and there are {most}.")
+        if folds > most:
+            raise ConfigError(
+                f"{folds} folds were asked for, but there are only {most} {unit}.",
+                f"Use at most {most} folds.",
+            )
+
+    def _tests(self, folds: int, seed: int, shuffle: bool) -> list[Integers]:
+        labels, state = self.labels, seed if shuffle else None
+        # scikit-learn refuses to stratify when every class is smaller than the number of folds.
+        stratifiable = np.bincount(labels + 1).max() >= folds
+        if self.method == "grouped":
+            return _group_tests(self, folds, state, stratifiable)
+        if self.method == "random":
+            splits = KFold(folds, shuffle=shuffle, random_state=state).split(labels)
+        elif self.method == "stratified" and stratifiable:
+            splitter = StratifiedKFold(folds, shuffle=shuffle, random_state=state)
+            splits = splitter.split(labels, labels)
+        else:
+            classes = pd.Categorical.from_codes(labels, range(labels.max() + 1))
+            splits = WekaKFold(folds, seed=seed).split(labels, classes)
+        return [test for _, test in splits]
+
+
+def _group_tests(rows: Division, folds: int, seed: int | None, balance: bool) -> list[Integers]:
+    groups, members = np.unique(rows.order, return_inverse=True)
+    if balance and len(groups) <= _MOST_GROUPS_TO_BALANCE:
+        splitter = StratifiedGroupKFold(folds, shuffle=seed is not None, random_state=seed)
+        tests = [test for _, test in splitter.split(members, rows.labels, members)]
+        if all(map(len, tests)):
+            return tests
+    splits = KFold(folds, shuffle=seed is not None, random_state=seed).split(groups)
+    return [np.flatnonzero(np.isin(members, test)) for _, test in splits]
+
+
+def _time_blocks(order: Integers, blocks: int) -> Integers:
+    """Blocks of about equal size. Rows of one moment stay together, and no block is empty."""
+    _, moments, counts = np.unique(order, return_inverse=True, return_counts=True)
+    starts = np.searchsorted(counts.cumsum() - counts, np.arange(blocks) * len(order) / blocks)
+    steps = np.arange(blocks)
+    starts = np.minimum(np.maximum.accumulate(starts - steps), len(counts) - blocks) + steps
+    return (np.searchsorted(starts, moments, side="right") - 1).astype(np.int32)
