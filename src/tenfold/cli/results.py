@@ -78,7 +78,9 @@ def _failure_lines(result: Result, failures: list[FailedCheck]) -> list[str]:
 
 
 def _score_rows(result: Result) -> list[tuple[Any, ...]]:
-    rows = [(w.model, w.metric, w.score, _interval(w), w.baseline_score) for w in result.winners]
+    rows: list[tuple[Any, ...]] = [
+        (w.model, w.metric, w.score, _interval(w), w.baseline_score) for w in result.winners
+    ]
     return [(result.name, result.status, *row) for row in rows or [(None,) * 5]]
 
 

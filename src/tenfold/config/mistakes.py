@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, get_args, get_origin
 
 import msgspec
 
@@ -34,7 +34,7 @@ def explain_invalid(
 
 def _mistakes(value: Any, kind: Any, path: KeyPath) -> Iterator[tuple[KeyPath, str, str]]:
     """Yields (path, problem, fix), the innermost first."""
-    origin, arguments = getattr(kind, "__origin__", None), getattr(kind, "__args__", ())
+    origin, arguments = get_origin(kind), get_args(kind)
     table = next((k for k in (kind, *arguments) if hasattr(k, "__struct_fields__")), None)
     if origin is dict and isinstance(value, dict):
         for key, member in value.items():

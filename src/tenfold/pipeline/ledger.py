@@ -74,7 +74,7 @@ class Ledger(msgspec.Struct):
 
     def fingerprint(self) -> str:
         snapshot = self.stages.get("input")
-        return fingerprint(self.job, snapshot and snapshot.digest)
+        return fingerprint(self.job, snapshot.digest if snapshot else None)
 
     def summary(self, status: Status, reasons: list[str]) -> Summary:
         """Without scores, which the caller adds."""

@@ -5,6 +5,7 @@ Stored models name this class, so it must stay importable from here.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -62,5 +63,5 @@ def _cuts(known: NDArray[np.float64], count: int) -> NDArray[np.float64]:
 def _bins_in_words(cuts: list[str]) -> list[str]:
     if len(cuts) == 1:
         return [f"> {cuts[0]}"]
-    between = [f"in ({low}, {high}]" for low, high in zip(cuts, cuts[1:], strict=False)]
+    between = [f"in ({low}, {high}]" for low, high in pairwise(cuts)]
     return [f"<= {cuts[0]}", *between, f"> {cuts[-1]}"]

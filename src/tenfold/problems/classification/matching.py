@@ -77,8 +77,8 @@ def _keys_of_edited_rows(
 
 
 def _pair_free_rows(old: Hashes, new: Hashes, partner: Integers) -> tuple[Integers, Integers]:
-    """Among rows with no partner yet, pairs the nth of a key in one file with its nth in the other."""
-    free_old = np.setdiff1d(np.arange(len(old)), partner, assume_unique=False)
+    """Among rows with no partner yet, pairs a key's nth row in each file."""
+    free_old = np.flatnonzero(np.bincount(partner + 1, minlength=len(old) + 1)[1:] == 0)
     free_new = np.flatnonzero(partner < 0)
     found = pd.Index(_numbered(old[free_old])).get_indexer(_numbered(new[free_new]))
     return free_old[found[found >= 0]], free_new[found >= 0]

@@ -47,7 +47,7 @@ class Schema:
     def encode(self, frame: pd.DataFrame) -> Matrix:
         """A value that the schema does not know counts as missing."""
         matrix = np.empty((len(frame), len(self.features)), order="F")
-        source, codes = None, np.empty(0)
+        source, codes = None, np.empty(0, np.intp)
         for index, feature in enumerate(self.features):
             column = frame[feature.source]
             if feature.source not in self.values:

@@ -12,7 +12,7 @@ from scipy.special import ndtri
 from tenfold.problems.classification.folds import Integers
 from tenfold.problems.inference import LEVEL
 
-Floats = NDArray[np.floating]
+Floats = NDArray[Any]
 _LEAST_PROBABILITY = np.finfo(float).eps  # as in scikit-learn's log loss
 
 

@@ -1,0 +1,109 @@
+"""Every model takes an untidy table with no options, and scores new rows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from workbench import customers
+
+import tenfold
+from tenfold.problems.classification.catalogue import CLASSIFIERS
+
+OTHERS = [
+    "sklearn.svm.SVC",
+    "sklearn.naive_bayes.MultinomialNB",
+    "sklearn.ensemble.AdaBoostClassifier",
+]
+
+
+def untidy(rows=400):
+    random, frame = np.random.default_rng(1), customers(rows)
+    frame.insert(0, "customer_id", random.permutation(rows) + 1_000)
+    frame["email"] = [f"user{n}@example.org" for n in range(rows)]
+    frame["joined"] = pd.Timestamp("2021-03-14") + pd.to_timedelta(
+        random.integers(900, size=rows), "D"
+    )
+    frame["town"] = [f"town {n}" for n in random.integers(90, size=rows)]
+    frame["member"] = random.choice(["true", "false"], rows)
+    frame["nothing"], frame["same"] = np.nan, 1
+    for name in ("spend", "plan", "joined", "member", "town", "label"):
+        frame[name] = frame[name].mask(random.random(rows) < 0.04)
+    return frame
+
+
+@pytest.mark.parametrize("model", [*sorted(CLASSIFIERS.keys() - {"majority"}), *OTHERS])
+def test_each_model_learns_and_is_stored_whole(bench, model):
+    frame = untidy()
+    bench.configure(f'evaluate.folds = 2\nmodels.m.estimator = "{model}"')
+    run = bench.feed(frame)
+    assert run.score("m") > 0.68
+    features = bench.stored(run, "preprocess", "features")
+    assert not {"customer_id", "email"} & set(features)
+    assert {"joined_day", "joined_weekday", "town"} <= set(features)
+
+    bench.write("new.csv", frame.drop(columns="label").iloc[:, ::-1].rename(columns=str.upper))
+    found = bench.cli("predict", "d", "new.csv", "--explain").table
+    fitted = bench.stored(run, "evaluate", "predictions", "m").query("protocol == 'train'")
+    assert found["p_stay"][fitted["row"]].to_numpy() == pytest.approx(fitted["p_stay"].to_numpy())
+    assert found["customer_id"].tolist() == frame["customer_id"].tolist()
+    assert found["explanation"].str.contains("spend|visits").mean() > 0.9
+
+
+def test_naive_bayes_explanations_add_up_to_its_odds(bench):
+    bench.configure()
+    bench.feed(customers())
+    found = tenfold.predict("d", bench.root / "data.csv", bench.root, explain=True)
+    parts = found["explanation"].str.extractall(r" ([+-]\d+\.\d+)")[0].astype(float)
+    assert set(parts.groupby(level=0).size()) == {1 + 4}
+    odds = np.abs(np.log(found["p_stay"] / found["p_leave"]))
+    assert parts.groupby(level=0).sum().to_numpy() == pytest.approx(odds.to_numpy(), abs=0.003)
+
+
+def test_predict_says_what_is_wrong_with_a_file(bench):
+    bench.configure()
+    bench.feed(customers())
+    bench.write("lacking.csv", customers(3).rename(columns={"spend": "spent"}))
+    bench.write("words.csv", "spend,visits,age,plan\n1,1,30,pro\nlots,1,30,pro\n")
+    for file, message in (
+        ("lacking.csv", "'spend'"),
+        ("words.csv", "line 3"),
+        ("no.csv", "no.csv"),
+    ):
+        reply = bench.cli("predict", "d", file)
+        assert (reply.status, reply.out) == (2, "")
+        assert message in reply.err
+    assert "is the input" in bench.cli("predict", "d", "data.csv", "-o", "data.csv").err
+
+
+def test_predictions_are_text_in_a_spreadsheet_and_verbatim_elsewhere(bench):
+    bench.configure()
+    bench.feed(customers().replace({"stay": "=1+1", "leave": "-"}))
+    assert set(bench.cli("predict", "d", "data.csv").table["prediction"]) == {"'=1+1", "-"}
+    rows = bench.cli("predict", "d", "data.csv", "--json").json["predictions"]
+    assert {row["prediction"] for row in rows} == {"=1+1", "-"}
+    assert bench.cli("predict", "d", "data.csv", "-o", "out.parquet").status == 0
+    assert set(pd.read_parquet(bench.root / "out.parquet")["prediction"]) == {"=1+1", "-"}
+
+
+@pytest.mark.parametrize("values", [np.linspace(0, 1, 80), np.arange(80) * 7 % 61 + 18])
+def test_a_continuous_target_is_refused(bench, values):
+    bench.configure()
+    assert "is continuous" in bench.feed(customers(80).assign(label=values), expect=2).why
+
+
+def test_a_table_needs_a_target(bench):
+    bench.write("data.csv", customers(30))
+    assert "--target" in bench.run("data.csv", expect=2).why
+    assert bench.run("data.csv", "--target", "label", "--model", "c45")["name"] == "data"
+
+
+def test_a_large_table_gets_a_smaller_forest_and_says_so():
+    from tenfold.config.settings import DatasetSettings, ModelSettings
+    from tenfold.problems.classification import plan
+    from tenfold.problems.design import Design
+
+    design = Design(1_000_000, [], [], 1 / 9, "", details={"features": 20, "classes": 2})
+    forest = plan(design, DatasetSettings("f"))[-1]
+    assert (forest.params["n_estimators"], forest.params["max_samples"]) == (100, 20_000)
+    assert "scaled down" in forest.note
+    own = {"extra_trees": ModelSettings(params={"n_estimators": 250})}
+    assert plan(design, DatasetSettings("f", models=own))[-1].params == {"n_estimators": 250}
