@@ -1,0 +1,112 @@
+"""Numbers, metrics and users' text, as a reader sees them. Nothing here depends on the locale."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from tenfold.registry.records import Score, Winner
+from tenfold.reporting.blocks import Cell
+
+UNDEFINED = "\N{EN DASH}"
+PROTOCOLS = {"cv": "Cross-validation", "holdout": "Holdout", "train": "Training data"}
+_METRIC_NAMES = {
+    "mae": "MAE",
+    "rmse": "RMSE",
+    "rae": "relative absolute error",
+    "rrse": "root relative squared error",
+    "roc_area": "ROC area",
+    "ndcg": "nDCG",
+}
+_PERCENTAGES = frozenset(
+    {"accuracy", "balanced_accuracy", "rae", "rrse", "fallback_share", "hit_rate", "coverage"}
+)
+_UNPRINTABLE = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+
+
+def visible(text: str) -> str:
+    """Spells out the control characters that could drive a terminal or reorder a line."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def brief(value: Any, limit: int = 120) -> str:
+    """A user's value on one line, cut in the middle, since similar names often differ last."""
+    text = "" if value is None else re.sub(r"[\t\r\n]+", " ", str(value))
+    if len(text) <= limit:
+        return text
+    tail = limit // 3
+    return f"{text[: limit - tail - 1]}…{text[len(text) - tail :]}"
+
+
+def capital(text: str) -> str:
+    return text if text.startswith("nDCG") else text[:1].upper() + text[1:]
+
+
+def counted(count: float, noun: str, plural: str | None = None) -> str:
+    return f"{amount(count)} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def amount(value: float | None) -> str:
+    """A count or a weight, or a measurement to four significant digits."""
+    if value is None:
+        return UNDEFINED
+    if abs(value) < 1e15 and (abs(value) >= 1000 or value == int(value)):
+        return f"{round(value):,}"
+    return f"{value:.4g}"
+
+
+def decimal(value: float | None, places: int = 3) -> str:
+    return UNDEFINED if value is None else f"{value:z,.{places}f}"
+
+
+def percent(value: float | None) -> str:
+    return UNDEFINED if value is None else f"{value:z.1%}"
+
+
+def number(text: str, **style: Any) -> Cell:
+    return Cell(text, numeric=True, **style)
+
+
+def setting(value: Any) -> str:
+    """A value of `tenfold.toml` or of a model's parameter."""
+    return brief(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False), 400)
+
+
+def metric_name(metric: str) -> str:
+    base, at, length = metric.partition("@")
+    return _METRIC_NAMES.get(base, base.replace("_", " ")) + at + length
+
+
+def is_percentage(metric: str) -> bool:
+    return metric.partition("@")[0] in _PERCENTAGES
+
+
+def metric_value(metric: str, value: float | None) -> str:
+    if is_percentage(metric):
+        return percent(value)
+    return amount(value) if metric in ("correct", "incorrect") else decimal(value, 4)
+
+
+def metric_gap(metric: str, gap: float) -> str:
+    """The size of a difference between two scores."""
+    return f"{abs(gap) * 100:.1f} points" if is_percentage(metric) else decimal(abs(gap), 4)
+
+
+def interval(score: Score | Winner) -> str:
+    if score.low is None or score.high is None:
+        return UNDEFINED
+    return f"{metric_value(score.metric, score.low)} to {metric_value(score.metric, score.high)}"
+
+
+def winning_score(winner: Winner) -> str:
+    return f"{metric_name(winner.metric)} {metric_value(winner.metric, winner.score)}"
+
+
+def p_value(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
