@@ -14,6 +14,7 @@ from tenfold.pipeline.result import Result
 from tenfold.pipeline.threads import one_blas_thread
 from tenfold.runtime.artifacts import publish
 from tenfold.runtime.runners import task_runner
+from tenfold.runtime.telemetry import silence_telemetry
 from tenfold.store.stages import open_stage
 from tenfold.tasks import stages
 
@@ -38,6 +39,7 @@ def retrain(
     force: bool = False,
 ) -> Result:
     """Checks a data set, trains and evaluates its models, and promotes the best if it may."""
+    silence_telemetry()
     job = make_job(
         open_project(project),
         name,
@@ -55,6 +57,7 @@ def check(
     name: str, project: str = ".", *, target: str | None = None, force: bool = False
 ) -> Result:
     """Ingests and validates a data set."""
+    silence_telemetry()
     job = make_job(open_project(project), name, "check", target=target, force=force)
     return _finish(project, attempt(job, _all_stages))
 

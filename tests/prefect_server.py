@@ -12,9 +12,9 @@ def shared_server(folder):
     """Yields the environment variables with which `tenfold.run` and commands use the server."""
     state = StateFolder(Path(folder) / ".tenfold")
     state.create()
-    with own_server(state) as wait_for_address:
+    with own_server(state) as server:
         yield {
-            "PREFECT_API_URL": wait_for_address(),
+            "PREFECT_API_URL": server.address,
             "PREFECT_API_AUTH_STRING": state.read_secret(),
             "PREFECT_HOME": str(state.path),
         }

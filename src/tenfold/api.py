@@ -3,7 +3,8 @@
 import logging
 import os
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
+from contextvars import Context
 from pathlib import Path
 from typing import Any
 
@@ -33,16 +34,24 @@ def run(
     raises `TenfoldError`.
     """
     options = {"target": target, "models": models, "folds": folds, "seed": seed, "force": force}
-    [result] = run_all("run", [str(name)], Path(project), options)
+    [result] = run_all("run", [str(name)], Path(project), options, own_process=False)
     if result.status == "error":
         raise TenfoldError("\n".join(result.reasons))
     return result
 
 
 def run_all(
-    command: Command, names: Sequence[str], start: Path, options: dict[str, Any]
+    command: Command,
+    names: Sequence[str],
+    start: Path,
+    options: dict[str, Any],
+    *,
+    own_process: bool = True,
 ) -> list[Result]:
-    """Runs or checks data sets, by default all. One's failure does not stop the others."""
+    """Runs or checks data sets, by default all. One's failure does not stop the others.
+
+    A command has its `own_process`, whose current folder and garbage collector it may change.
+    """
     project = open_project(start)
     wanted = list(dict.fromkeys(_spell(project, start, name) for name in names))
     wanted = wanted or list(project.settings.datasets)
@@ -60,7 +69,8 @@ def run_all(
         except TenfoldError as error:
             results[name] = Result(name=name, status="error", reasons=[str(error)])
     if pending := {name: jobs[name] for name, result in results.items() if result is None}:
-        results |= _through_prefect(project, pending, options)
+        # An empty context, or a caller that is itself a flow would lend us its server's client.
+        results |= Context().run(_through_prefect, project, pending, options, own_process)
     return [result for result in results.values() if result]
 
 
@@ -100,14 +110,18 @@ def _record_failure(job: Job, error: Exception) -> Result:
 
 
 def _through_prefect(
-    project: Project, jobs: dict[str, Job], options: dict[str, Any]
+    project: Project, jobs: dict[str, Job], options: dict[str, Any], own_process: bool
 ) -> dict[str, Result]:
-    from tenfold.runtime.connection import connect
+    from tenfold.runtime.connection import apart_from_prefect_settings, connect
+    from tenfold.runtime.imports import importing
 
     with ExitStack() as stack:
         try:
+            if own_process:
+                stack.enter_context(apart_from_prefect_settings(project))
             server = stack.enter_context(connect(project))
-            _load_libraries()  # while the server starts
+            with importing() if own_process else nullcontext():
+                _load_libraries()  # while the server starts
             server.ready()
         except (TenfoldError, OSError) as error:
             return {name: _record_failure(job, error) for name, job in jobs.items()}
@@ -124,10 +138,12 @@ def _load_libraries() -> None:
 
 def _call_flow(name: str, job: Job, options: dict[str, Any]) -> Result:
     from tenfold.flows.training import RunFailedError, check, retrain
+    from tenfold.runtime.flow_runs import run_new
 
     flow = retrain if job.command == "run" else check
+    parameters = {"name": name, "project": str(job.project.root), **options}
     try:
-        return flow.with_options(flow_run_name=job.name)(name, str(job.project.root), **options)
+        return run_new(job.project, flow, job.name, parameters)
     except RunFailedError as failure:
         return failure.result
     except Exception as error:  # Prefect's own, such as a server that has gone away

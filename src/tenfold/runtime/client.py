@@ -20,15 +20,15 @@ def using_server(address: str, secret: str | None) -> Iterator[None]:
     updates: dict[Any, Any] = {"api.url": address, "cloud.enable_orchestration_telemetry": False}
     if secret:
         updates |= {"api.auth_string": secret, "api.key": None}
-    _deliver()  # the caller's own events belong to the caller's server
+    deliver_events()  # the caller's own events belong to the caller's server
     with temporary_settings(updates), _quiet_console():
         try:
             yield
         finally:
-            _deliver()
+            deliver_events()
 
 
-def _deliver() -> None:
+def deliver_events() -> None:
     """Task runs reach the server as events, which a background thread sends."""
     # On a thread that has an event loop, as a notebook's has, `drain_all` would not wait.
     with ThreadPoolExecutor() as pool:
@@ -39,7 +39,7 @@ def _deliver() -> None:
 @contextmanager
 def _quiet_console() -> Iterator[None]:
     def wanted(record: logging.LogRecord) -> bool:
-        return bool(os.environ.get("TENFOLD_DEBUG"))
+        return record.name.startswith("tenfold") or bool(os.environ.get("TENFOLD_DEBUG"))
 
     handlers = [
         *(h for h in logging.getLogger().handlers if isinstance(h, PrefectConsoleHandler)),

@@ -1,11 +1,10 @@
-"""Starting and stopping the project's own Prefect server, and finding one that is serving."""
+"""Starting and stopping the project's own Prefect server."""
 
 import os
-from collections.abc import Callable, Iterator
+import subprocess
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-
-from filelock import FileLock, Timeout
+from functools import cached_property
 
 from tenfold.errors import TenfoldError
 from tenfold.runtime.children import start_child, stop_child
@@ -15,48 +14,42 @@ from tenfold.runtime.telemetry import NO_TELEMETRY
 _LONGEST_LOG_BYTES = 1_000_000
 
 
+class Server:
+    def __init__(self, state: StateFolder, process: subprocess.Popen[bytes], log_start: int):
+        self.process, self._state, self._log_start = process, state, log_start
+
+    @cached_property
+    def address(self) -> str:
+        """The address of its API. Waits until it answers."""
+        assert self.process.stdout
+        if port := self.process.stdout.readline():
+            return f"http://{LOOPBACK}:{int(port)}/api"
+        log = self._state.log
+        lines = log.read_bytes()[self._log_start :].decode(errors="replace").strip().splitlines()
+        cause = lines[-1] if lines else f"it ended with status {self.process.wait()}"
+        raise TenfoldError(f"Prefect's server did not start: {cause}", f"See {log}.")
+
+
 @contextmanager
-def own_server(state: StateFolder, ui_port: int | None = None) -> Iterator[Callable[[], str]]:
-    """Starts a server, and yields a function that waits for it and returns its API's address.
+def own_server(state: StateFolder, ui_port: int | None = None) -> Iterator[Server]:
+    """Starts a server and returns at once. Several can share the database.
 
     With `ui_port` (0 for any) it is the whole server, with the scheduler and the UI. Without, it
-    only records runs. Several can share the database.
+    only records runs.
     """
     inherited = {k: v for k, v in os.environ.items() if not k.upper().startswith("PREFECT_")}
     too_long = state.log.exists() and state.log.stat().st_size > _LONGEST_LOG_BYTES
     with state.log.open("wb" if too_long else "ab") as errors:
         log_start = errors.tell()
-        child = start_child(
+        process = start_child(
             "tenfold.runtime.server_process",
             *([] if ui_port is None else [str(ui_port)]),
             folder=state.path,  # away from any `.env` or `prefect.toml`
-            environment=inherited | NO_TELEMETRY,
+            environment=inherited | NO_TELEMETRY | {"no_proxy": "*"},
+            output=subprocess.PIPE,
             errors=errors,
         )
-
-    @cache
-    def wait_for_address() -> str:
-        assert child.stdout
-        if port := child.stdout.readline():
-            return f"http://{LOOPBACK}:{int(port)}/api"
-        written = state.log.read_bytes()[log_start:].decode(errors="replace").strip()
-        cause = written.splitlines()[-1] if written else f"it ended with status {child.wait()}"
-        raise TenfoldError(f"Prefect's server did not start: {cause}", f"See {state.log}.")
-
     try:
-        yield wait_for_address
+        yield Server(state, process, log_start)
     finally:
-        stop_child(child)
-
-
-def serving_address(state: StateFolder) -> str | None:
-    """The API of a running `tenfold serve`."""
-    try:
-        address = state.address.read_text(encoding="utf-8")
-        with FileLock(state.serve_lock, timeout=0.1):
-            state.address.unlink()  # it was killed, and anyone may have its port by now
-    except Timeout:
-        return address
-    except FileNotFoundError:
-        pass
-    return None
+        stop_child(process)

@@ -1,23 +1,87 @@
-"""Running Prefect's application until it is told to stop."""
+"""Running Prefect's application until it is released, and losing nothing when it stops."""
 
 import asyncio
+import logging
+import os
 import socket
-import threading
-from collections.abc import Callable
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from functools import partial
 
 import uvicorn
+from prefect.client.orchestration import SyncPrefectClient
 from prefect.server.api.server import create_app
+from prefect.server.services.task_run_recorder import TaskRunRecorder
+from prefect.server.utilities.messaging.memory import METRICS
+
+from tenfold.runtime import presence
+from tenfold.runtime.children import Lifeline
+from tenfold.runtime.crashes import close_abandoned_runs
+from tenfold.runtime.database import prepare_database, trim_database
+from tenfold.runtime.imports import resume_collecting
+from tenfold.runtime.state import LOOPBACK, StateFolder
+
+log = logging.getLogger(__name__)
+_SECONDS_BETWEEN_TRIMS = 600
 
 
 async def run_server(
-    listener: socket.socket, announce: Callable[[], None], released: threading.Event, *, whole: bool
+    state: StateFolder, listener: socket.socket, lifeline: Lifeline, *, whole: bool
 ) -> None:
-    app = create_app(ephemeral=not whole)
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False))
-    serving = asyncio.create_task(server.serve([listener]))
-    while not server.started:
-        await asyncio.sleep(0.01)
-    announce()
-    await asyncio.to_thread(released.wait)
-    server.should_exit = True
-    await serving
+    await prepare_database(state)
+    app, port = create_app(ephemeral=not whole), listener.getsockname()[1]
+    # The services are started here, so that the API still answers after they have stopped.
+    server = uvicorn.Server(uvicorn.Config(app, lifespan="off", log_config=None, access_log=False))
+    released = asyncio.Event()
+    async with app.router.lifespan_context(app) if whole else _recording():
+        serving = asyncio.create_task(server.serve([listener]))
+        trimming = asyncio.create_task(_keep_trimmed())
+        lifeline.on_release = partial(asyncio.get_running_loop().call_soon_threadsafe, released.set)
+        resume_collecting()
+        os.write(1, b"%d\n" % port)
+        await released.wait()
+        trimming.cancel()
+        # A browser keeps its connections open, so the whole server may never fall idle.
+        await _wait_until(lambda: _is_idle(server), seconds=1 if whole else 20)
+    if presence.marks(state.running) and not serving.done():
+        await asyncio.to_thread(_close_abandoned_runs, state, port)
+    os._exit(0)  # all is committed, and uvicorn's own way out sleeps twice
+
+
+@asynccontextmanager
+async def _recording() -> AsyncIterator[None]:
+    """The one service that a command needs. Stopping it stores the task runs that it holds."""
+    recorder = TaskRunRecorder()
+    running = asyncio.create_task(recorder.start())
+    await recorder.started_event.wait()
+    yield
+    await recorder.stop()
+    await running
+
+
+def _is_idle(server: uvicorn.Server) -> bool:
+    """Stopping a service drops the events that it has not yet taken from its queue."""
+    queued = any(topic["consumed"] < topic["published"] for topic in METRICS.values())
+    return not queued and not server.server_state.tasks
+
+
+async def _wait_until(condition: Callable[[], bool], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        await asyncio.sleep(0.005)
+
+
+async def _keep_trimmed() -> None:
+    while True:
+        try:
+            await trim_database()
+        except Exception:
+            log.exception("Old flow runs were not removed.")
+        await asyncio.sleep(_SECONDS_BETWEEN_TRIMS)
+
+
+def _close_abandoned_runs(state: StateFolder, port: int) -> None:
+    address = f"http://{LOOPBACK}:{port}/api"
+    with SyncPrefectClient(address, auth_string=state.read_secret()) as client:
+        close_abandoned_runs(client, state)

@@ -1,15 +1,22 @@
 """The server's process. It runs in the state folder, and prints its port when it is ready."""
 
 import asyncio
-import gc
 import os
 import socket
-import sys
-import threading
 from pathlib import Path
 
-from tenfold.runtime.children import when_released
+from tenfold.runtime.children import Lifeline
 from tenfold.runtime.state import LOOPBACK, StateFolder
+
+
+def main(lifeline: Lifeline, ui_port: str | None = None) -> None:
+    state, whole = StateFolder(Path.cwd()), ui_port is not None
+    listener = socket.create_server((LOOPBACK, int(ui_port or 0)))
+    os.environ.update(_settings(state, listener.getsockname()[1], whole=whole))
+
+    from tenfold.runtime.server_app import run_server  # Prefect reads its settings on import
+
+    asyncio.run(run_server(state, listener, lifeline, whole=whole))
 
 
 def _settings(state: StateFolder, port: int, *, whole: bool) -> dict[str, str]:
@@ -17,44 +24,15 @@ def _settings(state: StateFolder, port: int, *, whole: bool) -> dict[str, str]:
         "API_AUTH_STRING": state.read_secret(),
         "API_CORS_ALLOWED_ORIGINS": f"http://{LOOPBACK}:{port}",
         "DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{state.database.name}",
-        "DATABASE_MIGRATE_ON_START": False,
+        "DATABASE_MIGRATE_ON_START": False,  # see `prepare_database`
         "REGISTER_BLOCKS_ON_START": False,
         "MEMOIZE_BLOCK_AUTO_REGISTRATION": False,
         "SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": 500,
-        "SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": 1,
-        "SERVICES_TRIGGERS_ENABLED": whole,
-        "SERVICES_EVENT_PERSISTER_ENABLED": whole,
+        "SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": 1,  # the least: Prefect rounds it down
         "UI_ENABLED": whole,
         "UI_API_URL": "/api",
-        "UI_STATIC_DIRECTORY": state.path / "ui",
+        "UI_STATIC_DIRECTORY": state.path / "ui",  # or it writes into site-packages
         "UI_SHOW_PROMOTIONAL_CONTENT": False,
     }
     settings = {f"PREFECT_SERVER_{key}": str(value) for key, value in server.items()}
     return settings | {"PREFECT_HOME": str(state.path)}
-
-
-def main() -> None:
-    gc.disable()  # imports make little garbage, and looking for it is a third of their time
-    ready, released = threading.Event(), threading.Event()
-    when_released(lambda: released.set() if ready.is_set() else os._exit(0))
-    state, whole = StateFolder(Path.cwd()), len(sys.argv) > 1
-    listener = socket.create_server((LOOPBACK, int(sys.argv[1]) if whole else 0))
-    port = listener.getsockname()[1]
-    os.environ.update(_settings(state, port, whole=whole))
-
-    from tenfold.runtime.database import prepare_database
-    from tenfold.runtime.server_app import run_server
-
-    def announce() -> None:
-        gc.freeze()
-        gc.enable()
-        ready.set()
-        os.write(1, b"%d\n" % port)
-
-    asyncio.run(prepare_database(state))
-    asyncio.run(run_server(listener, announce, released, whole=whole))
-    os._exit(0)  # everything is stored, and unloading Prefect would take another second
-
-
-if __name__ == "__main__":
-    main()

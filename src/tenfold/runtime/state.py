@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from tenfold.store.files import write_atomically
+from tenfold.store.files import hash_value, write_atomically
 from tenfold.store.locks import locked
 
 LOOPBACK = "127.0.0.1"
@@ -38,8 +38,13 @@ class StateFolder:
 
     @property
     def running(self) -> Path:
-        """Has a locked file for each flow run in progress."""
-        return self.path / "running"
+        """Has a mark for each flow run in progress on the server in use."""
+        return self.path / "running" / hash_value(os.environ.get("PREFECT_API_URL", ""))
+
+    @property
+    def guests(self) -> Path:
+        """Has a mark for each command that uses the server of `tenfold serve`."""
+        return self.path / "guests"
 
     def create(self) -> None:
         self.path.mkdir(mode=0o700, exist_ok=True)
