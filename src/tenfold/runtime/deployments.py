@@ -28,7 +28,7 @@ class Deployments:
     def __init__(self, client: SyncPrefectClient, flow: Flow[..., Any], project: Project) -> None:
         self._client, self._flow, self._root = client, flow, project.root
         self._applied: dict[str, Schedule] = {}
-        self.ids: dict[str, UUID] = {}
+        self._ids: dict[str, UUID] = {}
         # A team's server has other projects, whose data sets may have the same names.
         own_name = f"tenfold-{hash_value(str(project.root))[:8]}"
         self._tag = own_name if team_address() else "tenfold"
@@ -39,20 +39,20 @@ class Deployments:
         wanted = schedules_of(project)
         for name, schedule in wanted.items():
             if self._applied.get(name) != schedule:
-                self.ids[name] = self._deploy(name, schedule)
+                self._ids[name] = self._deploy(name, schedule)
                 self._applied[name] = schedule
-        for name in self.ids.keys() - wanted.keys():
-            del self.ids[name], self._applied[name]
-        ours = DeploymentFilter(tags={"all_": [self._tag]})
+        for name in self._ids.keys() - wanted.keys():
+            del self._ids[name], self._applied[name]
+        ours = DeploymentFilter.model_validate({"tags": {"all_": [self._tag]}})
         for deployment in self._client.read_deployments(deployment_filter=ours):
-            if deployment.id not in self.ids.values():
+            if deployment.id not in self._ids.values():
                 self._client.delete_deployment(deployment.id)
 
     def _deploy(self, name: str, schedule: Schedule) -> UUID:
         deployment = RunnerDeployment.from_flow(
             self._flow,
             name=name + self._suffix,
-            schedule=_prefect_schedule(name, schedule),
+            schedules=[_prefect_schedule(name, schedule)],
             paused=False,
             parameters={"name": name, "project": str(self._root)},
             tags=[self._tag],
@@ -64,8 +64,8 @@ class Deployments:
         return identifier
 
     def due(self) -> dict[str, list[FlowRun]]:
-        """The runs whose time has come, oldest first. Asking also shows the deployments as ready."""
-        names = {identifier: name for name, identifier in self.ids.items()}
+        """The runs whose time has come, oldest first. Asking marks the deployments as ready."""
+        names = {identifier: name for name, identifier in self._ids.items()}
         due: dict[str, list[FlowRun]] = {}
         if names:
             now = datetime.now(UTC)
@@ -74,9 +74,11 @@ class Deployments:
         return due
 
     def next_times(self, name: str, count: int = 3) -> list[datetime]:
-        coming = FlowRunFilter(
-            deployment_id={"any_": [self.ids[name]]},
-            next_scheduled_start_time={"after_": datetime.now(UTC)},
+        coming = FlowRunFilter.model_validate(
+            {
+                "deployment_id": {"any_": [self._ids[name]]},
+                "next_scheduled_start_time": {"after_": datetime.now(UTC)},
+            }
         )
         runs = self._client.read_flow_runs(
             flow_run_filter=coming, sort=FlowRunSort.NEXT_SCHEDULED_START_TIME_ASC, limit=count
@@ -87,7 +89,7 @@ class Deployments:
 
     def pause(self) -> None:
         """A team's server runs on without us, and would gather late runs."""
-        for identifier in self.ids.values():
+        for identifier in self._ids.values():
             self._client.pause_deployment(identifier)
 
 
@@ -116,7 +118,7 @@ def _prefect_schedule(name: str, schedule: Schedule) -> CronSchedule | IntervalS
         anchor = _ANCHOR.replace(tzinfo=zone)
         return IntervalSchedule(interval=interval, anchor_date=anchor, timezone=schedule.timezone)
     try:
-        return CronSchedule(cron=schedule.cron, timezone=schedule.timezone)
+        return CronSchedule(cron=schedule.cron or "", timezone=schedule.timezone)
     except ValueError:
         raise ConfigError(
             f"{place} has an invalid cron line, {schedule.cron!r}.",

@@ -31,7 +31,7 @@ def run_pending(
 ) -> R:
     with presence.present(StateFolder(project.state_folder).running / str(flow_run.id)):
         end = cast(State[R], run_flow(flow, flow_run, parameters, return_type="state"))
-    return cast(R, end.result())
+    return end.result()
 
 
 def check_server() -> None:

@@ -84,4 +84,4 @@ async def _keep_trimmed() -> None:
 def _close_abandoned_runs(state: StateFolder, port: int) -> None:
     address = f"http://{LOOPBACK}:{port}/api"
     with SyncPrefectClient(address, auth_string=state.read_secret()) as client:
-        close_abandoned_runs(client, state)
+        close_abandoned_runs(client, state, recording_seconds=0)
