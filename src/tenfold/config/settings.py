@@ -32,6 +32,7 @@ class ReadSettings(Settings, frozen=True):
     encoding: str | None = None
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
+    header: bool | None = None  # whether the first row of the table names the columns
     names: list[str] | None = None  # for a file with no header
     sheet: str | None = None
     missing: list[str] | None = None
