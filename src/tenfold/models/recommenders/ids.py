@@ -1,0 +1,71 @@
+"""Users' and items' ids. They stay as given, and are matched by how they are written."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tenfold.errors import DataError
+from tenfold.models.recommenders.kernels import Array
+
+
+class Ids:
+    """Distinct ids, whose places are their codes."""
+
+    def __init__(self, side: str, labels: pd.Index) -> None:
+        self.side, self.labels = side, labels
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def texts(self) -> pd.Index:
+        return _spell(self.labels)
+
+    def codes(self, ids: Any) -> Array:
+        """Each id's code, or -1. The number 70 finds the text "70", and the reverse."""
+        codes, distinct = _factorize(ids)
+        return np.append(self.texts.get_indexer(_spell(distinct)), -1)[codes]
+
+    def known_codes(self, ids: Any) -> Array:
+        """The codes of one id or several, all of which must be known."""
+        ids = ids if pd.api.types.is_list_like(ids) else [ids]
+        codes = self.codes(ids)
+        if (codes < 0).any():
+            unknown = str(list(ids)[np.argmin(codes)])
+            examples = ", ".join(map(repr, self.texts[:3]))
+            raise DataError(
+                f"unknown {self.side} {unknown!r}: it is not in the training data.",
+                f"Ids are matched as they are written, such as {examples}.",
+            )
+        return codes
+
+
+def encode(side: str, ids: Any) -> tuple[Ids, Array]:
+    """The distinct ids and each row's code, which depends on neither row order nor dtype."""
+    codes, distinct = _factorize(ids)
+    if (codes < 0).any():
+        raise DataError(f"Row {np.argmin(codes)} has no {side}.", "Drop such rows, or fill them.")
+    texts = _spell(distinct)
+    keys = texts.str.zfill(20) + texts if texts.str.isdigit().all() else texts  # 2 before 10
+    ranks, _ = pd.factorize(keys, sort=True)  # also merges 7 with "7"
+    _, firsts = np.unique(ranks, return_index=True)
+    return Ids(side, distinct[firsts]), ranks.astype(np.int32)[codes]
+
+
+def _factorize(ids: Any) -> tuple[Array, pd.Index]:
+    if not isinstance(ids, pd.Series | pd.Index | np.ndarray):
+        ids = pd.Series(list(ids), dtype=object)
+    codes, distinct = pd.factorize(ids)
+    distinct = pd.Index(distinct)
+    if isinstance(distinct, pd.CategoricalIndex):
+        distinct = distinct.categories[distinct.codes]
+    return codes, distinct
+
+
+def _spell(ids: pd.Index) -> pd.Index:
+    if ids.dtype.kind == "f" or ids.dtype == object:  # a gap turns a column of 70 into 70.0
+        whole = (int(x) if isinstance(x, float) and x.is_integer() else x for x in ids)
+        return pd.Index(list(map(str, whole)), dtype="str")
+    return ids.astype("str")
