@@ -1,0 +1,57 @@
+"""ARFF, as Weka reads it."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from tenfold.readers import limits
+from tenfold.readers.arff.attributes import Attribute, read_attributes
+from tenfold.readers.arff.rows import Rows, parse_rows
+from tenfold.readers.dates import TIME
+from tenfold.readers.reading import Reading
+from tenfold.readers.source import Request
+from tenfold.readers.tables import typed_table
+from tenfold.readers.text import blocks, from_line, in_parallel
+
+
+def read_arff(request: Request) -> Reading:
+    file, encoding = request.file, request.settings.encoding
+    attributes, data_line = read_attributes(file, blocks(file, encoding))
+    data = from_line(blocks(file, encoding, len(attributes)), data_line)
+    parts, count = [], 0
+    for part in in_parallel(partial(parse_rows, file, attributes), data):
+        parts.append(part)
+        count += len(part.lines)
+        limits.check_cells(file.name, count, len(attributes))
+    columns = {a.name: _column(a, index, parts, count) for index, a in enumerate(attributes)}
+    origin = {"line": np.concatenate([np.empty(0, np.int64), *(part.lines for part in parts)])}
+    if any(part.weights is not None for part in parts):
+        weights = [np.ones(len(p.lines)) if p.weights is None else p.weights for p in parts]
+        origin["weight"] = np.concatenate(weights)
+    declared = [attribute.name for attribute in attributes if attribute.type == "nominal"]
+    return typed_table(
+        request, "arff", columns, pd.DataFrame(origin), declared, attributes[-1].name
+    )
+
+
+def _column(attribute: Attribute, index: int, parts: list[Rows], count: int) -> Any:
+    """What a sparse row leaves out is zero: the first nominal value, 1970, or empty text."""
+    kinds = {"numeric": np.float64, "date": TIME, "nominal": np.int32, "string": np.int64}
+    column = np.zeros(count, kinds[attribute.type])
+    texts, start, text_count = [pa.array([""])], 0, 1
+    for part in parts:
+        rows, values = part.columns.pop(index)
+        if attribute.type == "string":
+            texts.append(values)
+            values = np.arange(text_count, text_count + len(values))
+            text_count += len(values)
+        column[start : start + len(part.lines)][rows] = values
+        start += len(part.lines)
+    if attribute.type == "nominal":
+        return pd.Categorical.from_codes(column, dtype=attribute.dtype, validate=False)
+    if attribute.type == "string":
+        return pd.array(pa.chunked_array(texts).cast(pa.large_string()).take(column), dtype="str")
+    return column

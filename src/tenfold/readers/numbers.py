@@ -1,0 +1,90 @@
+"""Text to numbers, in either decimal convention."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tenfold.readers.strings import all_match, matches, raw, try_cast
+
+_SIGN = "[-+\u2212]?"
+_GAPS = " '\u00a0\u202f\u2009\u2019"
+_UNIT = "[$€£¥₹%]"
+_OTHER = {".": ",", ",": "."}
+# A decimal in one convention, and a whole number with thousands in the other.
+EITHER_WAY = _SIGN + r"[1-9]\d{0,2}[.,]\d{3}"
+_CODE = r"0\d+|\d{19,}"  # a number would lose the zeros, or the last digits
+
+
+def number_pattern(mark: str) -> str:
+    thousands = f"[{_OTHER[mark]}{_GAPS}]"
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{thousands}\d{{2,3}})*{thousands}\d{{3}})"
+    digits = rf"(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+    return rf"{_SIGN}(?:{digits}|(?i:inf|infinity))"
+
+
+_ANY_NUMBER = re.compile(f"{number_pattern('.')}|{number_pattern(',')}", re.ASCII)
+
+
+def is_number(cell: str) -> bool:
+    return len(cell) < 100 and _ANY_NUMBER.fullmatch(cell) is not None
+
+
+def parse_numbers(text: pa.Array, mark: str, *, keep_codes: bool = True) -> pa.Array | None:
+    """int64 or float64; None if a value is no number, or is a code such as `007`."""
+    data, starts = raw(text)
+    if mark == "," and (data == ord(".")).any():
+        numbers = None
+    else:
+        numbers = _cast(pc.replace_substring(text, ",", ".") if mark == "," else text)
+    if numbers is None:
+        if not all_match(text, number_pattern(mark)):
+            return None
+        bare = pc.replace_substring_regex(text, rf"^\+|[{_OTHER[mark]}{_GAPS}]", "")
+        numbers = _cast(pc.replace_substring(pc.replace_substring(bare, ",", "."), "\u2212", "-"))
+    if keep_codes and numbers is not None and _may_hold_codes(data, starts):
+        pattern = _CODE if pa.types.is_floating(numbers.type) else r"0\d+"
+        return None if matches(text, pattern).any() else numbers
+    return numbers
+
+
+def decimal_mark(columns: Iterable[pa.Array]) -> str | None:
+    """The decimal mark that these columns prove, if they prove just one."""
+    proven = set()
+    for text in columns:
+        fitting = [mark for mark in _OTHER if all_match(text, number_pattern(mark))]
+        if len(fitting) == 1:
+            proven.add(fitting[0])
+    return proven.pop() if len(proven) == 1 else None
+
+
+def without_unit(text: pa.Array) -> tuple[pa.Array, str | None]:
+    """Takes off a currency or per cent sign that every value has."""
+    present = text.drop_null()
+    found = re.search(_UNIT, present[0].as_py()) if len(present) else None
+    if found is None or not all_match(present, rf"-?[{found[0]}].+|.+[{found[0]}]"):
+        return text, None
+    gap = "[ \u00a0\u202f]?"
+    return pc.replace_substring_regex(text, f"{gap}[{found[0]}]{gap}", ""), found[0]
+
+
+def _cast(text: pa.Array) -> pa.Array | None:
+    data, _ = raw(text)
+    letters = data.max(initial=0) > ord("9")
+    if letters and ((data | 32) == ord("a")).any():  # Arrow takes any `nan`; `missing` decides here
+        return None
+    # Without the test for letters, Arrow would read `0x1F` as 31.
+    whole = None if letters or (data == ord(".")).any() else try_cast(text, pa.int64())
+    return try_cast(text, pa.float64()) if whole is None else whole
+
+
+def _may_hold_codes(data: np.ndarray, starts: np.ndarray) -> bool:
+    lengths = np.diff(starts)
+    if lengths.max(initial=0) > 18:
+        marks = np.count_nonzero((data == ord(".")) | (data == ord(",")))
+        if marks < np.count_nonzero(lengths):
+            return True
+    first = starts[:-1][lengths > 1]
+    return bool((data[first[data[first] == ord("0")] + 1] >= ord("0")).any())

@@ -1,0 +1,126 @@
+"""Recognising a table of ratings by its column names, and giving it the standard ones."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tenfold.errors import DataError
+from tenfold.readers.inference import Rule
+from tenfold.readers.names import Names, listed
+from tenfold.readers.reading import Reading
+from tenfold.readers.source import Request
+
+
+def _ids(words: str) -> list[str]:
+    return [word + suffix for suffix in ("id", "", "name") for word in words.split()]
+
+
+# For each role the names that fill it, the likeliest first, in lower case and letters only.
+_NAMES = {
+    "user": [*_ids("user critic customer reviewer member reader visitor rater"), "uid"],
+    "item": [
+        *_ids("item movie film product book bookmark song track artist game anime business recipe"),
+        *("iid", "isbn", "asin", "sku", "url", "href", "title"),
+    ],
+    "rating": ["rating", "ratings", "stars", "bookrating", "userrating", "overall", "score"],
+    "time": ["timestamp", "time", "datetime", "date", "ratedat", "createdat", "unixreviewtime"],
+    "title": ["title", "movietitle", "booktitle", "itemname", "moviename", "productname"],
+    "tags": ["tags", "tag"],
+}
+_RULES = {
+    "user": Rule("nominal", is_id=True),
+    "item": Rule("nominal", is_id=True),
+    "rating": Rule("number"),
+    "time": Rule(is_time=True),
+    "title": Rule("text", is_id=True),
+    "tags": Rule("text", is_id=True),
+}
+
+
+def allowed(request: Request) -> bool:
+    """Whether the caller has left it open that the table is ratings."""
+    return request.settings.kind == "ratings" or (
+        request.settings.kind is None and request.hints is None
+    )
+
+
+def find_roles(request: Request, columns: list[str]) -> dict[str, str] | None:
+    """The column for each role, if the table is one of ratings."""
+    if not allowed(request):
+        return None
+    settings, names = request.settings, Names(request.file.name, columns)
+    stated = {role: getattr(settings, role, None) for role in _NAMES}
+    roles = {role: names.require(name, f"read.{role}") for role, name in stated.items() if name}
+    insisted = settings.kind == "ratings" or bool(roles.keys() & {"user", "item"})
+    if len(set(roles.values())) < len(roles):
+        raise DataError(f"{request.file.name}: `read` gives one column two roles: {roles}.")
+    plain = {re.sub(r"[\W_]", "", name.lower()): name for name in reversed(columns)}
+    for role, known in _NAMES.items():
+        free = (
+            plain[name] for name in known if name in plain and plain[name] not in roles.values()
+        )
+        if role not in roles and (found := next(free, None)):
+            roles[role] = found
+    if absent := [role for role in ("user", "item") if role not in roles]:
+        if insisted:
+            raise DataError(
+                f"{request.file.name} has no column that is plainly the {absent[0]}.",
+                f"Set `read.{absent[0]}` to one of {listed(columns, 20)}.",
+            )
+        return None
+    unused = [name for name in columns if name not in roles.values()]
+    other_target = request.target is not None and names.require(
+        request.target, "target"
+    ) != roles.get("rating")
+    if not insisted and (other_target or (unused and "rating" not in roles)):
+        return None
+    if unused:
+        request.notes.append(f"The table was read as ratings, without {listed(unused)}.")
+    return {role: roles[role] for role in _NAMES if role in roles}
+
+
+def rules(roles: dict[str, str]) -> dict[str, Rule]:
+    return {name: _RULES[role] for role, name in roles.items()}
+
+
+def assemble(
+    request: Request,
+    format: str,
+    roles: dict[str, str],
+    columns: dict[str, Any],
+    origin: pd.DataFrame,
+) -> Reading:
+    """Takes columns that were read under `rules(roles)`."""
+    values = {role: columns[name] for role, name in roles.items()}
+    if "rating" in values:
+        values["rating"] = pd.array(values["rating"], copy=False).to_numpy(
+            np.float64, na_value=np.nan
+        )
+    if "tags" in values and values["tags"].dtype != object:
+        values["tags"] = _split_tags(values["tags"], one_each=roles["tags"].lower() == "tag")
+    items = item_titles(values["item"], values.pop("title")) if "title" in values else None
+    frame = pd.DataFrame(values, copy=False)
+    return Reading("ratings", format, frame, origin, items, scale=request.settings.scale)
+
+
+def item_titles(items: Any, titles: Any) -> pd.DataFrame:
+    """Each item's first title."""
+    table = pd.DataFrame({"item": items, "title": titles}).dropna().drop_duplicates("item")
+    return table.astype("str").reset_index(drop=True)
+
+
+def tag_column(tags: list[list[str]]) -> np.ndarray:
+    return np.fromiter(tags, object, len(tags))
+
+
+def _split_tags(text: Any, one_each: bool) -> np.ndarray:
+    """By commas, bars or semicolons if the column has any, and else by spaces."""
+    cells = pa.array(text.fillna(""))
+    marks = (mark for mark in ",|;" if pc.any(pc.match_substring(cells, mark)).as_py())
+    mark = "\0" if one_each else next(marks, None)
+    split = ([tag.strip() for tag in cell.split(mark)] for cell in cells.to_pylist())
+    return tag_column([[tag for tag in tags if tag] for tags in split])

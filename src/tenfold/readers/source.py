@@ -1,0 +1,126 @@
+"""A user's file as bytes, whether it lies on the disk, in a `.gz` or in a `.zip`."""
+
+import gzip
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tenfold.config.settings import ColumnType, ReadSettings
+from tenfold.errors import DataError
+from tenfold.readers import limits
+from tenfold.readers.inputs import choose, input_files, plain_name
+
+CHUNK_BYTES = 4 * limits.MEGABYTE
+# zipfile raises RuntimeError for a password, and its subclass for an unknown compression.
+_DAMAGE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+
+
+@dataclass(frozen=True)
+class File:
+    name: str  # for messages
+    path: Path
+    member: str | None = None  # within the zip at `path`
+
+    @property
+    def own_name(self) -> str:
+        return (self.member or self.path.name).rpartition("/")[2]
+
+    @property
+    def plain_name(self) -> str:
+        return plain_name(self.own_name)
+
+    def chunks(self, size: int = CHUNK_BYTES) -> Iterator[bytes]:
+        with refusing_damage(self.name), ExitStack() as stack:
+            stream = packed = stack.enter_context(self.path.open("rb"))
+            if self.member is not None:
+                archive = stack.enter_context(zipfile.ZipFile(packed))
+                stream = stack.enter_context(archive.open(self.member))  # type: ignore[arg-type]
+            gzipped = self.own_name.lower().endswith(".gz")
+            read = stack.enter_context(gzip.open(stream)).read if gzipped else stream.read
+            expanded = 0
+            while chunk := read(size):
+                expanded += len(chunk)
+                # Against what has been unpacked so far, so that a bomb is refused at its start.
+                limits.check_expansion(self.name, packed.tell(), expanded)
+                yield chunk
+
+    def content(self, limit: int | None = None) -> bytes:
+        chunks, size = [], 0
+        for chunk in self.chunks():
+            chunks.append(chunk)
+            size += len(chunk)
+            if limit is not None and size > limit:
+                raise DataError(f"{self.name} is past the limit of {limit // limits.MEGABYTE} MB.")
+        return b"".join(chunks)
+
+    def error(self, line: int, problem: str, fix: str | None = None) -> DataError:
+        return DataError(f"{self.name}, line {line}: {problem}.", fix)
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a reader is asked to read, and how."""
+
+    files: list[File]  # the main one first
+    settings: ReadSettings
+    target: str | None = None
+    hints: dict[str, ColumnType] | None = None
+    notes: list[str] = field(default_factory=list)  # readers add to these
+
+    @property
+    def file(self) -> File:
+        return self.files[0]
+
+    def beside(self, name: str) -> File | None:
+        return next((file for file in self.files[1:] if file.plain_name == name), None)
+
+
+def find_files(path: Path, settings: ReadSettings, shown_as: str) -> list[File]:
+    """The files that `path` stands for, the main one first."""
+    try:
+        found = input_files(path, settings)
+    except DataError as error:
+        raise DataError(str(error).replace(str(path), shown_as, 1)) from None
+    if path.is_dir():
+        inner = {name.partition("/")[2]: file for name, file in found.items()}
+        folder = shown_as.rstrip("/")
+        files = [File(f"{folder}/{name}", inner[name]) for name in choose(inner, shown_as)]
+    else:
+        files = [File(shown_as, path)]
+        files += [File(name, file) for name, file in found.items() if name != path.name]
+    return _members(files[0]) if files[0].own_name.lower().endswith(".zip") else files
+
+
+def check_archive(name: str, archive: zipfile.ZipFile, size: int) -> None:
+    """zipfile yields no more of a member than the size that the archive states for it."""
+    members = archive.infolist()
+    if len(members) > limits.ARCHIVE_MEMBERS:
+        raise DataError(f"{name} has more than the limit of {limits.ARCHIVE_MEMBERS:,} files.")
+    limits.check_expansion(name, size, sum(member.file_size for member in members))
+    # zipfile unpacks these without a bound on each read, whatever size the archive states.
+    if any(member.compress_type in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA) for member in members):
+        raise DataError(f"{name} is packed with bzip2 or LZMA.", "Unpack it first.")
+
+
+@contextmanager
+def refusing_damage(name: str, *others: type[BaseException]) -> Iterator[None]:
+    try:
+        yield
+    except DataError:
+        raise
+    except (*_DAMAGE, *others) as error:
+        cause = str(getattr(error, "strerror", None) or error).partition("\n")[0].rstrip(".")
+        raise DataError(
+            f"{name} cannot be read: {cause[:200]}.",
+            "Check that the file is complete, and is what its name says.",
+        ) from None
+
+
+def _members(file: File) -> list[File]:
+    with refusing_damage(file.name, ValueError), zipfile.ZipFile(file.path) as archive:
+        check_archive(file.name, archive, file.path.stat().st_size)
+        names = {name for name in archive.namelist() if not name.endswith("/")}
+    return [File(f"{file.name}/{name}", file.path, name) for name in choose(names, file.name)]
