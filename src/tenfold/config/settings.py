@@ -124,6 +124,7 @@ class DatasetSettings(Settings, frozen=True):
     checks: list[Check] = []
     severity: dict[str, Literal["error", "warning", "off"]] = {}  # for the default checks, by name
     quarantine: Share = 0.0  # the largest share of failing rows to train without
+    allow_changes: list[str] = []  # columns that may go, or change their type, between runs
     prepare: PrepareSettings = PrepareSettings()
     evaluate: EvaluateSettings = EvaluateSettings()
     models: dict[str, ModelSettings] = {}
