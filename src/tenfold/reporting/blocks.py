@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Tone = Literal["good", "warning", "bad", "plain"]
 
@@ -112,11 +113,10 @@ class Page(Struct, frozen=True):
     index_link: str | None = None
 
 
-def table_with_rest(
-    header: Sequence[str], rows: Sequence[Sequence[str | Cell]], shown: int, noun: str
-) -> list[Block]:
-    """A table of the first rows, with any others folded away."""
-    if len(rows) <= shown * 1.25:
-        return [Table(header, rows)] if rows else []
-    rest = Fold(f"The other {len(rows) - shown:,} {noun}", [Table(header, rows[shown:])])
-    return [Table(header, rows[:shown]), rest]
+def table_with_rest(table: Table, shown: int, noun: str) -> list[Block]:
+    """The table's first rows, with any others folded away. Nothing if it has no rows."""
+    if len(table.rows) <= shown * 1.25:
+        return [table] if table.rows else []
+    rest = replace(table, rows=table.rows[shown:], caption="")
+    title = f"The other {len(rest.rows):,} {noun}"
+    return [replace(table, rows=table.rows[:shown]), Fold(title, [rest])]

@@ -1,11 +1,12 @@
 """The index: every data set's latest state, and its score over time."""
 
 from datetime import UTC, datetime
+from functools import partial
 from urllib.parse import quote
 
 from msgspec import Struct
 
-from tenfold.registry.records import Run
+from tenfold.registry.records import Run, run_number
 from tenfold.reporting import blocks as b
 from tenfold.reporting import wording as w
 from tenfold.reporting.html import to_html
@@ -73,10 +74,37 @@ def _history(state: DatasetState) -> list[b.Block]:
         for run in state.runs[: -_RUNS_LISTED - 1 : -1]
     ]
     header = ["Run", "Outcome", "Started (UTC)", "Seconds", "Result"]
-    blocks = b.table_with_rest(header, rows, _RUNS_SHOWN, "runs")
+    blocks = _trends(state) + b.table_with_rest(b.Table(header, rows), _RUNS_SHOWN, "runs")
     if older := len(state.runs) - len(rows):
         blocks.append(b.Paragraph(f"tenfold runs also lists {w.counted(older, 'older run')}."))
     return blocks
+
+
+def _trends(state: DatasetState) -> list[b.Block]:
+    """A chart for each role that has been scored more than once by its present metric."""
+    trained = [run for run in state.runs if run.summary.winners]
+    charts = []
+    for latest in trained[-1].summary.winners if trained else []:
+        metric = latest.metric
+        scores = {
+            run_number(run.id): each.score
+            for run in trained
+            for each in run.summary.winners
+            if (each.role, each.metric) == (latest.role, metric) and each.score is not None
+        }
+        if len(scores) > 1:
+            held = {run_number(run.id) for run in trained if run.summary.status == "held"}
+            charts.append(_trend(metric, scores, held & scores.keys()))
+    return [b.Columns(charts)]
+
+
+def _trend(metric: str, scores: dict[int, float], held: set[int]) -> b.Chart:
+    from tenfold.reporting.charts.curves import history  # Matplotlib is slow to import
+
+    first, *_, last = (w.metric_value(metric, score) for score in scores.values())
+    caption = f"The best model's {w.metric_name(metric)} over time"
+    draw = partial(history, scores, held, w.is_percentage(metric))
+    return b.Chart(caption, f"{caption}: from {first} to {last} in {len(scores):,} runs.", draw)
 
 
 def _result(run: Run) -> str:

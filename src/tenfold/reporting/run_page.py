@@ -1,11 +1,25 @@
 """The order of a run's page. A section with nothing to say is left out."""
 
 from tenfold.reporting.blocks import Page, Section
-from tenfold.reporting.sections import changes, checks, method, models, verdict
+from tenfold.reporting.sections import (
+    changes,
+    checks,
+    data,
+    errors,
+    learned,
+    method,
+    models,
+    recommendations,
+    verdict,
+)
 from tenfold.reporting.stored import StoredRun
 
 _SECTIONS = {
     "Models": models.blocks,
+    "Mistakes": errors.blocks,
+    "What the models learned": learned.blocks,
+    "Recommendations": recommendations.blocks,
+    "Data": data.blocks,
     "Checks": checks.blocks,
     "Changes": changes.blocks,
     "Method": method.blocks,

@@ -63,7 +63,7 @@ def _evaluation(run: StoredRun, model: str, protocol: str) -> list[str]:
     scores = {row["metric"]: row["value"] for row in run.rows("scores", **where)}
     title = f"=== {_TITLES[protocol]} ===\n\n"
     if "correct" not in scores:
-        lines = (_line(w.capital(w.metric_name(name)), value) for name, value in scores.items())
+        lines = (_line(w.metric_title(name), value) for name, value in scores.items())
         return [title + "\n".join(lines)]
     classes = [row["class"] for row in run.rows("classes")]
     return [

@@ -9,7 +9,7 @@ from tenfold.registry.records import Score, Winner
 from tenfold.reporting.blocks import Cell
 
 UNDEFINED = "\N{EN DASH}"
-PROTOCOLS = {"cv": "Cross-validation", "holdout": "Holdout", "train": "Training data"}
+PROTOCOLS = {"cv": "Cross-validated", "holdout": "Holdout", "train": "Training data"}
 _METRIC_NAMES = {
     "mae": "MAE",
     "rmse": "RMSE",
@@ -36,10 +36,6 @@ def brief(value: Any, limit: int = 120) -> str:
         return text
     tail = limit // 3
     return f"{text[: limit - tail - 1]}…{text[len(text) - tail :]}"
-
-
-def capital(text: str) -> str:
-    return text if text.startswith("nDCG") else text[:1].upper() + text[1:]
 
 
 def counted(count: float, noun: str, plural: str | None = None) -> str:
@@ -73,14 +69,27 @@ def number(text: str, **style: Any) -> Cell:
     return Cell(text, numeric=True, **style)
 
 
+def share(value: float) -> Cell:
+    return number(percent(value), bar=min(value, 1))
+
+
 def setting(value: Any) -> str:
     """A value of `tenfold.toml` or of a model's parameter."""
     return brief(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False), 400)
 
 
+def parameters(values: dict[str, Any]) -> str:
+    return ", ".join(f"{name} = {setting(value)}" for name, value in values.items())
+
+
 def metric_name(metric: str) -> str:
     base, at, length = metric.partition("@")
     return _METRIC_NAMES.get(base, base.replace("_", " ")) + at + length
+
+
+def metric_title(metric: str) -> str:
+    name = metric_name(metric)
+    return name.capitalize() if name.islower() else name
 
 
 def is_percentage(metric: str) -> bool:

@@ -4,7 +4,7 @@ from typing import Any
 
 from tenfold.registry.records import Change, Summary
 from tenfold.reporting import wording as w
-from tenfold.reporting.blocks import Block, Card, Paragraph, table_with_rest
+from tenfold.reporting.blocks import Block, Card, Paragraph, Table, table_with_rest
 from tenfold.reporting.stored import StoredRun
 
 _QUESTION = "Since the run before"
@@ -35,7 +35,7 @@ def change_card(summary: Summary) -> Card:
     ]
     # Scores and findings follow from the rest, so they are named only when nothing else changed.
     causes = [each for each in subjects if each not in (_SUBJECTS["checks"], _SUBJECTS["scores"])]
-    answer = w.capital(f"{w.listed(causes or subjects)} changed")
+    answer = f"{w.listed(causes or subjects)} changed".capitalize()
     return Card(_QUESTION, answer, [*details, against])
 
 
@@ -49,7 +49,7 @@ def blocks(run: StoredRun) -> list[Block]:
         return []
     return [
         Paragraph(f"Compared with run {run.summary.previous}."),
-        *table_with_rest(["What", "Part", "Before", "This run"], rows, 15, "changes"),
+        *table_with_rest(Table(["What", "Part", "Before", "This run"], rows), 15, "changes"),
     ]
 
 

@@ -1,7 +1,7 @@
 """The checks, with their failing lines, and drift."""
 
 from tenfold.reporting import wording as w
-from tenfold.reporting.blocks import Block, table_with_rest
+from tenfold.reporting.blocks import Block, Table, table_with_rest
 from tenfold.reporting.stored import StoredRun
 
 
@@ -10,4 +10,4 @@ def blocks(run: StoredRun) -> list[Block]:
         [row["check"], w.brief(row["column"]), row["severity"], row["message"]]
         for row in run.rows("checks", passed=False)
     ]
-    return table_with_rest(["Check", "Column", "Severity", "Finding"], rows, 15, "findings")
+    return table_with_rest(Table(["Check", "Column", "Severity", "Finding"], rows), 15, "findings")

@@ -2,10 +2,12 @@
 
 import shlex
 
+import tomlkit
+
 from tenfold.problems.design import ModelPlan
 from tenfold.registry.records import Summary
 from tenfold.reporting import wording as w
-from tenfold.reporting.blocks import Block, Fold, Heading, Listing, Paragraph, Table
+from tenfold.reporting.blocks import Block, Heading, Listing, Paragraph, Table
 from tenfold.reporting.stored import StoredRun
 
 
@@ -31,17 +33,33 @@ def _input(summary: Summary) -> list[list[str]]:
 
 
 def _model(plan: ModelPlan) -> list[str]:
-    parameters = [f"{name} = {w.setting(value)}" for name, value in plan.params.items()]
-    parameters += [f"{name} tuned over {w.setting(values)}" for name, values in plan.grid.items()]
-    return [plan.name, plan.estimator, str(plan.seed), "; ".join(parameters) or "defaults"]
+    parts = [f"{name} tuned over {w.setting(values)}" for name, values in plan.grid.items()]
+    parameters = ", ".join(filter(None, [w.parameters(plan.params), *parts]))
+    return [plan.name, plan.estimator, str(plan.seed), parameters or "defaults"]
 
 
 def _reproduction(summary: Summary) -> list[Block]:
     name = shlex.quote(summary.dataset)
+    found: list[Block] = [Heading("To reproduce it")]
+    if summary.status != "error":
+        found += [
+            Paragraph("In this project, recompute the run from its stored input and compare:"),
+            Listing(f"tenfold verify {name} --run {summary.id}"),
+        ]
     return [
-        Heading("To reproduce it"),
-        Paragraph("In this project, recompute the run from its stored input and compare:"),
-        Listing(f"tenfold verify {name} --run {summary.id}"),
-        Fold("Settings", [Listing(w.setting(summary.settings))]),
+        *found,
+        Paragraph("Anywhere else, put the file beside a tenfold.toml with these settings:"),
+        Listing(_settings(summary)),
+        Paragraph("Then, with the versions below:"),
         Listing(f"tenfold {summary.command} {name}"),
     ]
+
+
+def _settings(summary: Summary) -> str:
+    """The run's settings as a whole `tenfold.toml`."""
+    lines = [f"[datasets.{tomlkit.key(summary.dataset).as_string()}]"]
+    for name, value in ({"path": summary.file} | summary.settings).items():
+        holder = tomlkit.array()  # in an array, tables are written inline
+        holder.append(value)
+        lines.append(f"{name} = {holder.as_string()[1:-1]}")
+    return "\n".join(lines)

@@ -1,0 +1,57 @@
+"""The data: the balance of its classes or ratings, and a profile of each column."""
+
+from functools import partial
+from typing import Any
+
+from tenfold.reporting import wording as w
+from tenfold.reporting.blocks import Block, Cell, Chart, Heading, Paragraph, Table, table_with_rest
+from tenfold.reporting.charts.rows import Estimate, bars
+from tenfold.reporting.stored import Row, StoredRun, grouped
+
+_MOST_BARS = 20
+
+
+def blocks(run: StoredRun) -> list[Block]:
+    found: list[Block] = []
+    for column, rows in grouped(run.rows("distribution"), "column").items():
+        found += _distribution(column, rows)
+    return found + _profile(run)
+
+
+def _distribution(column: str, rows: list[Row]) -> list[Block]:
+    total = sum(row["count"] for row in rows)
+    if not total:
+        return []
+    caption = f"Rows by {w.brief(column)}"
+    if len(rows) > _MOST_BARS:
+        caption += f": the commonest {_MOST_BARS} of {len(rows):,} values"
+        rows = sorted(rows, key=lambda row: -row["count"])[:_MOST_BARS]
+    estimates = [
+        Estimate(row["label"], count, text=f"{w.amount(count)} ({w.percent(count / total)})")
+        for row in rows
+        for count in [row["count"]]
+    ]
+    values = ", ".join(f"{w.brief(each.label)} {each.text}" for each in estimates)
+    return [Chart(caption, f"{caption}: {values}.", partial(bars, estimates))]
+
+
+def _profile(run: StoredRun) -> list[Block]:
+    profile, data = run.rows("profile"), run.summary.data
+    if not profile or not data:
+        return []
+    rows = [
+        [
+            w.brief(row["column"]),
+            row["type"],
+            *(_figure(row[name]) for name in ("missing", "distinct", "min", "max", "mean", "std")),
+            w.brief(row["top"], 60),
+        ]
+        for row in profile
+    ]
+    header = ["Column", "Type", "Missing", "Distinct", "Least", "Greatest", "Mean", "Deviation"]
+    table = Table([*header, "Commonest"], rows)
+    return [Heading("Columns"), *table_with_rest(table, 20, "columns")]
+
+
+def _figure(value: Any) -> Cell:
+    return w.number("" if value is None else value if isinstance(value, str) else w.amount(value))
