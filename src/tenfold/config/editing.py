@@ -29,11 +29,11 @@ def add_dataset(project: Project, name: str, entry: dict[str, Any]) -> None:
     _replace(path, (original.removesuffix(text) + edited).encode())
 
 
-def entry_text(name: str, entry: dict[str, Any]) -> str:
+def _entry_text(name: str, entry: dict[str, Any]) -> str:
     """One data set as TOML, with one line for each key or check."""
     table = tomlkit.table()
     for key, value in entry.items():
-        table[key] = _inline(value)
+        table[key] = value if isinstance(value, dict) else _inline(value)
         if key == "checks" and value:
             table[key].multiline(True)
     return tomlkit.dumps({"datasets": {name: table}})
@@ -47,7 +47,7 @@ def _with_entry(text: str, name: str, entry: dict[str, Any]) -> str:
         return tomlkit.dumps(document)
     gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
     newline = "\r\n" if "\r\n" in text else "\n"
-    return text + (gap + entry_text(name, entry)).replace("\n", newline)
+    return text + (gap + _entry_text(name, entry)).replace("\n", newline)
 
 
 def _inline(value: Any) -> Any:

@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from tenfold.errors import ConfigError
 from tenfold.readers import limits
-from tenfold.readers.columns import Batch, Grid
+from tenfold.readers.columns import Batch
 from tenfold.readers.header import Row, Start, extent, find_start, usual
 from tenfold.readers.numbers import is_number
 from tenfold.readers.reading import Reading
@@ -61,18 +61,10 @@ class Dialect:
             start = line + reader.line_num
 
 
-def read_delimited(request: Request) -> Reading:
-    start, dialect = sniff(request)
+def read_delimited(request: Request, quoted: bool = True) -> Reading:
+    start, dialect = sniff(request, quoted)
     batches = partial(split, request.file, request.settings.encoding, dialect, start)
     return read_table(request, "csv", start, batches, dialect.separator)
-
-
-def fixed_grid(
-    file: File, encoding: str | None, dialect: Dialect, names: list[str], line: int = 1
-) -> Grid:
-    """A file of a published layout, whose data starts at `line`."""
-    start = Start(None, line, [], len(names))
-    return Grid(file, names, partial(split, file, encoding, dialect, start), [])
 
 
 def sniff(request: Request, quoted: bool = True) -> tuple[Start, Dialect]:
@@ -82,7 +74,7 @@ def sniff(request: Request, quoted: bool = True) -> tuple[Start, Dialect]:
         separator, sample = separator or stated[1].decode(), sample[stated.end() :]
     if separator is not None and (not separator or set(separator) & set('"\r\n\0')):
         raise ConfigError(f"`read.separator` cannot be {separator!r}.")
-    dialect = Dialect(separator or _find_separator(file, sample), quoted)
+    dialect = Dialect(separator or _find_separator(file, sample, quoted), quoted)
     return find_start(_sample_rows(sample, dialect), request), dialect
 
 
@@ -115,11 +107,11 @@ def _sample_rows(sample: bytes, dialect: Dialect) -> list[Row]:
     return list(islice((row for row in rows if any(row.cells)), _SAMPLE_ROWS))
 
 
-def _find_separator(file: File, sample: bytes) -> str:
+def _find_separator(file: File, sample: bytes, quoted: bool) -> str:
     """The one that splits most rows alike, and leaves no other separator in the header."""
     scores = {}
     for separator in (s for s in _SEPARATORS if s.encode() in sample):
-        rows = [row.cells for row in _sample_rows(sample, Dialect(separator))] or [[]]
+        rows = [row.cells for row in _sample_rows(sample, Dialect(separator, quoted))] or [[]]
         width = usual([len(cells) for cells in rows])
         alike = [cells for cells in rows if len(cells) == width]
         if width == 1 and len(rows[0]) > 1:  # a header, above rows that are broken

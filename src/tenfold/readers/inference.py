@@ -65,9 +65,14 @@ def convert(text: pa.Array, codes: np.ndarray, rule: Rule, style: Style) -> tupl
         typed = None if only_words and rule == Rule() else _typed(present, bare, rule, style)
         if typed is not None:
             return typed.take(codes), unit
-    if rule.type == "text" or (rule.type is None and _mostly_distinct(text, codes)):
-        return pd.array(text.cast(pa.large_string()).take(codes), dtype="str"), None
-    return to_nominal(text).take(codes), None
+    return as_words(text, codes, rule.type), None
+
+
+def as_words(text: pa.Array, codes: np.ndarray, kind: ColumnType | None = None) -> Any:
+    """`text[codes]` as text or nominal values; by default, by how often they repeat."""
+    if kind == "text" or (kind is None and _mostly_distinct(text, codes)):
+        return pd.array(text.cast(pa.large_string()).take(codes), dtype="str")
+    return to_nominal(text).take(codes)
 
 
 def number_column(values: pa.Array | pa.ChunkedArray) -> Any:

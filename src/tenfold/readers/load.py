@@ -14,11 +14,15 @@ from tenfold.config.mistakes import suggest
 from tenfold.config.settings import ColumnType, ReadSettings
 from tenfold.errors import ConfigError
 from tenfold.readers.arff import read_arff
+from tenfold.readers.bookmarks import read_bookmarks
 from tenfold.readers.delimited import read_delimited
+from tenfold.readers.hetrec import read_catalogue, read_hetrec
 from tenfold.readers.movielens import read_movielens
+from tenfold.readers.parquet import read_parquet
 from tenfold.readers.reading import Reading
 from tenfold.readers.source import File, Request, find_files
 from tenfold.readers.text import check_encoding
+from tenfold.readers.workbook import read_workbook
 
 
 class Format(NamedTuple):
@@ -30,6 +34,13 @@ class Format(NamedTuple):
 FORMATS = {
     "arff": Format(read_arff, r".*\.arff", rb"(?i)(\s*+%.*+)*+\s*@relation\s"),
     "movielens": Format(read_movielens, r"u\.data|u[1-5ab]\.(base|test)|ratings\.(dat|csv)"),
+    "parquet": Format(read_parquet, r".*\.(parquet|pq)", rb"PAR1[\x00-\x1f]"),
+    "xlsx": Format(read_workbook, r".*\.xls[xm]"),
+    "bookmarks": Format(
+        read_bookmarks, r".*\.(html?|xml|json)", rb"(?i)\s*<(!doctype netscape|\?xml|posts\b)"
+    ),
+    "hetrec": Format(read_hetrec, r"user_taggedbookmarks(-timestamps)?\.dat"),
+    "catalogue": Format(read_catalogue, r"u\.(item|user)|(movies|tags|bookmarks)\.dat"),
     "csv": Format(read_delimited),
     "zoo": Format(read_delimited),
     "cleveland": Format(read_delimited),

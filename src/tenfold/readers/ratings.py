@@ -31,6 +31,7 @@ _NAMES = {
     "title": ["title", "movietitle", "booktitle", "itemname", "moviename", "productname"],
     "tags": ["tags", "tag"],
 }
+_MOST_SPARE_COLUMNS = 10
 _RULES = {
     "user": Rule("nominal", is_id=True),
     "item": Rule("nominal", is_id=True),
@@ -48,7 +49,9 @@ def allowed(request: Request) -> bool:
     )
 
 
-def find_roles(request: Request, columns: list[str]) -> dict[str, str] | None:
+def find_roles(
+    request: Request, columns: list[str], own_target: str | None = None
+) -> dict[str, str] | None:
     """The column for each role, if the table is one of ratings."""
     if not allowed(request):
         return None
@@ -76,7 +79,10 @@ def find_roles(request: Request, columns: list[str]) -> dict[str, str] | None:
     other_target = request.target is not None and names.require(
         request.target, "target"
     ) != roles.get("rating")
-    if not insisted and (other_target or (unused and "rating" not in roles)):
+    # Many tables have a customer, a product and a score among their columns.
+    spare = _MOST_SPARE_COLUMNS if "rating" in roles and own_target is None else 0
+    spare = min(spare, 1) if roles.get("rating", "").lower() == "score" else spare
+    if not insisted and (other_target or len(unused) > spare):
         return None
     if unused:
         request.notes.append(f"The table was read as ratings, without {listed(unused)}.")

@@ -32,6 +32,10 @@ class File:
     def plain_name(self) -> str:
         return plain_name(self.own_name)
 
+    @property
+    def is_packed(self) -> bool:
+        return self.member is not None or self.own_name.lower().endswith(".gz")
+
     def chunks(self, size: int = CHUNK_BYTES) -> Iterator[bytes]:
         with refusing_damage(self.name), ExitStack() as stack:
             stream = packed = stack.enter_context(self.path.open("rb"))

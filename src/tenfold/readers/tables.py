@@ -64,7 +64,7 @@ def typed_table(
 ) -> Reading:
     """A table whose format states its types, which only the user's rules change."""
     names = list(columns)
-    roles = ratings.find_roles(request, names)
+    roles = ratings.find_roles(request, names, own_target)
     rules = ratings.rules(roles) if roles else _rules(request, names, {})
     style, lines = Style(request.settings, "."), origin["line"].to_numpy()
     for name, rule in rules.items():

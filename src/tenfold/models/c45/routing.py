@@ -1,8 +1,7 @@
 """Sending training rows down a grown tree, in place.
 
-A node's rows are a range of the members, laid out as `[missing | child | child | ...]`. The rows
-whose value is missing join each child in turn with a share of their weight, and so travel along the
-range. When the last child is done the range holds the rows that it began with, in another order.
+Dividing a range leaves `[gap | child | child | ...]`, and sets aside the rows whose value is
+missing. Each child in turn takes them in, with its share of their weight, just before its own rows.
 """
 
 from typing import Any, NamedTuple
@@ -16,61 +15,194 @@ from tenfold.models.compiling import subroutine
 NODE = np.dtype(
     [
         ("threshold", "f8"),  # NaN for a nominal feature
-        ("feature", "i4"),  # -1 for a leaf
-        ("branch", "i4"),
-        ("parent", "i4"),
-        ("child", "i4"),  # the heaviest
-        ("sibling", "i4"),
-        # The visit under way.
-        ("start", "i4"),
-        ("stop", "i4"),
-        ("n_own", "i4"),  # rows whose value leads here from the parent
-        ("n_missing", "i4"),
+        ("feature", "i8"),  # -1 for a leaf
+        ("branch", "i8"),
+        ("child", "i8"),
+        ("sibling", "i8"),
         # As of the last time that it was pruned.
-        ("n_rows", "i4"),
-        ("has_fractions", "i4"),  # whether any row in its subtree is shared among branches
-        ("n_classes", "i4"),
-        ("first_class", "i8"),  # in the class weights
+        ("start", "i8"),
+        ("stop", "i8"),
+        ("n_missing", "i8"),  # with none, its children's ranges are parts of its own
+        ("first_tally", "i8"),
+        ("n_tallies", "i8"),
         ("weight", "f8"),
         ("as_leaf", "f8"),  # estimated errors
         ("as_tree", "f8"),
-        ("share", "f8"),  # of the parent's known weight, in the visit under way
     ]
 )
+VISIT = np.dtype(
+    [
+        ("node", "i8"),  # -1 for a branch that no row has taken before
+        ("branch", "i8"),
+        ("parent", "i8"),  # the visit
+        ("start", "i8"),
+        ("stop", "i8"),
+        ("n_missing", "i8"),  # at the parent; they end at `aside`
+        ("aside", "i8"),
+        ("share", "f8"),
+        ("state", "i8"),
+    ]
+)
+TALLY = np.dtype([("label", "i8"), ("weight", "f8")])
+NO_ROOM = -1
 
 
 class Routes(NamedTuple):
-    """The rows, and scratch space for sending them."""
+    """The tree and the values, and scratch space for sending rows."""
 
+    nodes: Records
     values: Floats  # [feature, row]
-    members: Records
+    visits: Records  # a stack
+    aside: Records  # a stack of rows
     spare: Records
-    branches: NDArray32  # of each row of the node; 0 for missing, else 1 + branch
-    children: Integers  # by the same number; -1 between uses
+    visit_of_row: Integers
+    visit_of_branch: Integers  # 0 between uses
+    class_weights: Floats  # 0 between uses
 
 
 @subroutine
-def add_leaf(nodes: Records, index: int, parent: int, branch: int) -> None:
-    leaf = nodes[index]
-    leaf.feature = leaf.child = leaf.sibling = leaf.n_rows = -1
-    leaf.parent, leaf.branch = parent, branch
-    leaf.n_classes = leaf.first_class = leaf.has_fractions = leaf.n_own = 0
-    leaf.weight = leaf.as_leaf = leaf.as_tree = leaf.share = 0.0
-    if parent >= 0:
-        leaf.sibling, nodes[parent].child = nodes[parent].child, index
+def take_in_missing(visit: Any, members: Records, aside: Records) -> None:
+    visit.start -= visit.n_missing
+    for at in range(visit.n_missing):
+        members[visit.start + at] = aside[visit.aside - visit.n_missing + at]
+        members[visit.start + at].weight *= visit.share
 
 
 @subroutine
-def divide(nodes: Records, n_nodes: int, index: int, routes: Routes) -> int:
-    """Lay out the node's rows, with a new leaf for each new value. Gives the number of nodes."""
-    node, children = nodes[index], routes.children
-    members, values = routes.members[node.start : node.stop], routes.values[node.feature]
+def tally(members: Records, class_weights: Floats, tallies: Records) -> tuple[int, float, float]:
+    """Fills `tallies`. Gives their number, the weight, and the weight outside the majority."""
+    for member in members:
+        class_weights[member.label] += member.weight
+    count, weight, majority = 0, 0.0, 0.0
+    by_row = len(members) < len(class_weights)
+    for at in range(len(members) if by_row else len(class_weights)):
+        label = np.int64(members[at].label) if by_row else at
+        if class_weights[label] > 0:
+            tallies[count].label, tallies[count].weight = label, class_weights[label]
+            count += 1
+            weight += class_weights[label]
+            majority = class_weights[label] if class_weights[label] > majority else majority
+            class_weights[label] = 0.0
+    return count, weight, weight - majority
+
+
+@subroutine
+def divide(routes: Routes, members: Records, top: int) -> tuple[int, int]:
+    """Divides the rows of `visits[top]`, and stacks a visit for each branch above it.
+
+    Gives the new top, or NO_ROOM, and the number of rows that were set aside.
+    """
+    visit = routes.visits[top]
+    node, rows = routes.nodes[visit.node], members[visit.start : visit.stop]
+    aside, visits = routes.aside[visit.aside :], routes.visits[top:]
+    if len(rows) >= len(aside) or len(routes.visit_of_branch) >= len(visits):
+        return NO_ROOM, 0
     if node.threshold == node.threshold:
-        _divide_in_two(nodes, node, members, values, routes)
-        return n_nodes
-    child = node.child
+        n_branches = _divide_in_two(routes, node, rows, aside, visits)
+    else:
+        n_branches = _divide_by_value(routes, node, rows, aside, visits)
+    known_weight, n_missing, child = 0.0, visits[n_branches].start, node.child
+    for place in range(1, n_branches + 1):
+        known_weight += visits[place].share
+        visits[place].node = -1
+        routes.visit_of_branch[visits[place].branch] = place
     while child >= 0:
-        children[nodes[child].branch] = child
-        nodes[child].n_own, nodes[child].share = 0, 0.0
-        child = nodes[child].sibling
-    return n_nodes
+        place = routes.visit_of_branch[routes.nodes[child].branch]
+        if place:
+            visits[place].node = child
+        child = routes.nodes[child].sibling
+    for each in visits[1 : n_branches + 1]:
+        routes.visit_of_branch[each.branch] = 0
+        share = each.share / known_weight if known_weight >= EPSILON else 1 / n_branches
+        each.share, each.parent, each.state = share if share > EPSILON else 0.0, top, visit.state
+        each.start, each.stop = visit.start + each.start, visit.start + each.stop
+        each.n_missing, each.aside = n_missing, visit.aside + n_missing
+    return top + n_branches, n_missing
+
+
+@subroutine
+def _divide_in_two(
+    routes: Routes, node: Any, rows: Records, aside: Records, visits: Records
+) -> int:
+    """Like its sibling below, it leaves each branch's weight in `share`."""
+    values, spare, threshold = routes.values[node.feature], routes.spare, node.threshold
+    kept, moved, n_missing, below, above = len(rows) - 1, 0, 0, 0.0, 0.0
+    for at in range(len(rows) - 1, -1, -1):
+        spare[np.uint64(moved)] = rows[np.uint64(at)]
+        member = spare[np.uint64(moved)]
+        value = values[member.row]
+        if value != value:
+            aside[n_missing] = member
+            n_missing += 1
+            continue
+        # Writing both ways spares an unpredictable jump.
+        rows[np.uint64(kept)] = member
+        is_above = np.int64(value > threshold)
+        above += member.weight * is_above
+        below += member.weight * (1 - is_above)
+        kept -= is_above
+        moved += 1 - is_above
+    for at in range(moved):
+        rows[np.uint64(kept - at)] = spare[np.uint64(at)]
+    last, first = visits[1], visits[2]
+    first.branch, first.start, first.stop, first.share = 0, n_missing, kept + 1, below
+    last.branch, last.start, last.stop, last.share = 1, kept + 1, len(rows), above
+    return 2
+
+
+@subroutine
+def _divide_by_value(
+    routes: Routes, node: Any, rows: Records, aside: Records, visits: Records
+) -> int:
+    values, places = routes.values[node.feature], routes.visit_of_branch
+    n_branches = n_known = n_missing = 0
+    for member in rows:
+        value = values[member.row]
+        if value != value:
+            aside[n_missing] = member
+            n_missing += 1
+            continue
+        branch = np.uint32(value)
+        if places[branch] == 0:
+            n_branches += 1
+            places[branch], new = n_branches, visits[n_branches]
+            new.branch, new.stop, new.share = branch, 0, 0.0
+        visits[places[branch]].stop += 1
+        visits[places[branch]].share += member.weight
+        routes.spare[n_known], routes.visit_of_row[n_known] = member, places[branch]
+        n_known += 1
+    start = n_missing
+    for place in range(n_branches, 0, -1):
+        size = visits[place].stop
+        visits[place].start = visits[place].stop = start
+        start += size
+    for at in range(n_known):
+        visit = visits[np.uint64(routes.visit_of_row[at])]
+        rows[np.uint64(visit.stop)] = routes.spare[at]
+        visit.stop += 1
+    return n_branches
+
+
+@subroutine
+def any_missing(rows: Records, values: Floats) -> bool:
+    count = 0
+    for member in rows:
+        count += values[member.row] != values[member.row]
+    return count > 0
+
+
+@subroutine
+def drop_missing(rows: Records, values: Floats) -> None:
+    """Packs the other rows at the front, which moves the gap on to the next child."""
+    kept = 0
+    for at in range(len(rows)):
+        value = values[rows[at].row]
+        rows[np.uint64(kept)] = rows[at]
+        kept += value == value
+
+
+@subroutine
+def join(first: Records, second: Records, target: Records) -> int:
+    copy(first, target)
+    copy(second, target[len(first) :])
+    return len(first) + len(second)
