@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from prefect_server import shared_server
+from workbench import Workbench
 
 os.environ.update(
     DO_NOT_TRACK="1",
@@ -26,3 +28,17 @@ def real_data():
 @pytest.fixture(scope="session")
 def cases():
     return Path(__file__).parent / "fixtures" / "cases"
+
+
+@pytest.fixture(scope="session")
+def prefect_server(tmp_path_factory):
+    """The environment variables that point Tenfold at a real server."""
+    with shared_server(tmp_path_factory.mktemp("server")) as environment:
+        yield environment
+
+
+@pytest.fixture
+def bench(tmp_path, capsys, monkeypatch, prefect_server):
+    for name, value in prefect_server.items():
+        monkeypatch.setenv(name, value)
+    return Workbench(tmp_path / "project", capsys)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from workbench import customers, with_shuffled
 
-from tenfold.problems.classification.folds import Division
+from tenfold.problems.folds import Division
 
 NB = "models.bernoulli_nb = {}\n"
 

@@ -7,7 +7,7 @@ import msgspec
 import pandas as pd
 import pyarrow as pa
 
-from tenfold.cli.output import clear_progress, print_json
+from tenfold.cli.output import clear_progress, print_json, print_table
 from tenfold.errors import ConfigError
 from tenfold.store.files import replacing
 
@@ -23,7 +23,7 @@ def export(
     clear_progress()
     if path is None:
         if as_json:
-            print_json({key: _records(frame)})
+            print_json({key: records(frame)})
         else:
             sys.stdout.flush()
             _as_text(frame).to_csv(sys.stdout.buffer, index=False, lineterminator="\n")
@@ -35,14 +35,18 @@ def export(
         if suffix == ".parquet":
             frame.to_parquet(temporary, index=False)
         elif suffix == ".json":
-            temporary.write_bytes(msgspec.json.encode({key: _records(frame)}))
+            temporary.write_bytes(msgspec.json.encode({key: records(frame)}))
         else:
             _as_text(frame).to_csv(temporary, index=False, lineterminator="\n")
     if as_json:
         print_json({"path": str(path), "rows": len(frame)})
 
 
-def _records(frame: pd.DataFrame) -> list[dict[str, object]]:
+def show(frame: pd.DataFrame) -> None:
+    print_table(list(frame), (row.values() for row in records(frame)))
+
+
+def records(frame: pd.DataFrame) -> list[dict[str, object]]:
     return pa.Table.from_pandas(frame, preserve_index=False).to_pylist()
 
 

@@ -43,7 +43,7 @@ def show_error(message: str, *, as_json: bool = False) -> None:
 
 
 def print_table(
-    header: Sequence[str], rows: Iterable[Sequence[Any]], status_column: int | None = None
+    header: Sequence[str], rows: Iterable[Iterable[Any]], status_column: int | None = None
 ) -> None:
     """Aligned columns, with numbers to the right. None is shown as a dash."""
     body = [list(row) for row in rows]

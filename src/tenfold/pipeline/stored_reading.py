@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from tenfold.quality.columns import column_type, latest_times
 from tenfold.readers.reading import Reading
 from tenfold.registry.records import DataFacts
 from tenfold.store.stages import Output, Stage
@@ -15,12 +16,10 @@ def to_output(data: Reading) -> Output:
     tables = {name: value for name, value in fields.items() if isinstance(value, pd.DataFrame)}
     facts = {name: value for name, value in fields.items() if name not in tables}
     tables["data"] = tables.pop("frame")
-    dates = data.frame.select_dtypes(["datetime", "datetimetz"])
-    latest = {name: dates[name].max() for name in dates}
     facts |= {
         "rows": len(data.frame),
         "columns": {name: column_type(dtype) for name, dtype in data.frame.dtypes.items()},
-        "latest_times": {name: time.timestamp() for name, time in latest.items() if pd.notna(time)},
+        "latest_times": latest_times(data.frame),
     }
     return Output(tables, facts)
 
@@ -48,9 +47,3 @@ def without_rows(data: Reading, rows: Any) -> Reading:
 
 def kind_of(ingested: Stage) -> str:
     return ingested.facts(DataFacts).kind
-
-
-def column_type(dtype: Any) -> str:
-    if isinstance(dtype, pd.CategoricalDtype):
-        return "nominal"
-    return {"b": "boolean", "M": "date", "O": "text"}.get(dtype.kind, "number")

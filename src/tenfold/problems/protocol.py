@@ -39,6 +39,8 @@ class Duel:
     relabelled: NDArray[Any]
     shared_rows: int
     unit: str  # what the gains are measured in, such as "accuracy" or "squared error"
+    new_margin: float = 0.0  # a mean loss up to this is put down to chance
+    old_margin: float = 0.0
 
 
 class IncomparableError(Exception):
@@ -79,4 +81,4 @@ class Problem(Protocol):
 def problem_for(kind: str) -> Problem:
     """The problem for a `Reading.kind`."""
     name = {"table": "classification", "ratings": "recommendation"}[kind]
-    return cast(Problem, import_module(f"tenfold.problems.{name}"))
+    return cast(Problem, import_module(f"tenfold.problems.{name}.problem"))

@@ -7,16 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from tenfold.models.recommenders.scales import evident_scale
 from tenfold.quality.engine import Engine
 from tenfold.quality.outcome import Outcome, counted, number
 from tenfold.quality.places import first_groups, group_samples
 from tenfold.quality.survey import Survey
 from tenfold.quality.table_checks import judged
-
-_WIDEST_SCALE = 100
-_USUAL_TOP = 10
-_ROWS_THAT_SHOW_A_SCALE = 100
-_MOST_STRAY_SHARE = 0.25
 
 
 def rating_checks(survey: Survey, engine: Engine) -> Iterator[Outcome]:
@@ -30,30 +26,6 @@ def rating_checks(survey: Survey, engine: Engine) -> Iterator[Outcome]:
     if "rating" in frame:
         yield _scale(frame["rating"].to_numpy(), survey.data.scale, engine)
     yield _repeated_pairs(survey, engine)
-
-
-def evident_scale(ratings: NDArray[np.float64]) -> tuple[float, float] | None:
-    """The range of the ratings without those that a wide gap sets apart, such as 55 among 1 to 5.
-
-    None if they are no scale at all, as play counts and prices are not.
-    """
-    ordered = np.sort(ratings[np.isfinite(ratings)])
-    if not len(ordered):
-        return None
-    median, values = ordered[(len(ordered) - 1) // 2], np.unique(ordered)
-    # A gap is wide if it is longer than the whole scale up to it, counted from zero.
-    bottom = min(0, ordered[len(ordered) // 10])
-    ends = (np.diff(values) > np.maximum(values[:-1] - bottom, 1)) & (values[:-1] >= median)
-    if len(ordered) < _ROWS_THAT_SHOW_A_SCALE or median <= 1:  # the gap may be mere chance
-        ends &= values[1:] > _USUAL_TOP
-    high = values[np.append(ends, True).argmax()]
-    low = values[values.searchsorted(min(-abs(high), 2 * bottom))]
-    kept = ordered.searchsorted(high, "right") - ordered.searchsorted(low)
-    long_tailed = high - low > _USUAL_TOP and median - low <= (high - low) / 5
-    too_wide = max(high, -low) > _WIDEST_SCALE
-    if long_tailed or too_wide or kept < (1 - _MOST_STRAY_SHARE) * len(ordered):
-        return None
-    return float(low), float(high)
 
 
 def _scale(

@@ -131,8 +131,8 @@ class UserChecks:
             words = self.engine.missing(pd.Series(parse_numbers(column.labels)))
             rows = column.rows_with(words)
         elif (
-            check.type == "nominal" and column.name in self.data.declared or not column.counts.any()
-        ):
+            check.type == "nominal" and column.name in self.data.declared
+        ) or not column.counts.any():
             return Outcome("type", True, f"{column.name!r} has no values of another type.")
         else:
             message = f"{column.name!r} is of type {column.type}, not {check.type}."

@@ -23,7 +23,9 @@ from tenfold.readers.source import File, Request
 from tenfold.readers.text import decode
 
 _ENTRY = re.compile(r"<dt\b[^<>]*+>\s*+(?=<a\s)", re.I)
-_LINK = re.compile(r"""<a\s((?:[^<>"'=]++|=\s*+"[^"]*+"|=\s*+'[^']*+'|=)*+)>(.*?)</a\s*>""", re.I | re.S)
+_LINK = re.compile(
+    r"""<a\s((?:[^<>"'=]++|=\s*+"[^"]*+"|=\s*+'[^']*+'|=)*+)>(.*?)</a\s*>""", re.I | re.S
+)
 _ATTRIBUTE = re.compile(r"""([\w-]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S*+)))?""")
 _REFERENCE = re.compile(r"&(#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|\w{1,32};)")
 _JSON_GAP = re.compile(r"\s*+")
@@ -57,10 +59,14 @@ def read_bookmarks(request: Request) -> Reading:
             f"Private bookmarks were left out: {private:,}. `read.include_private` keeps them."
         )
     table = pd.concat(parts, ignore_index=True)
-    ids = {name: to_nominal(pa.array(table[name].tolist(), pa.string())) for name in ("user", "item")}
+    ids = {
+        name: to_nominal(pa.array(table[name].tolist(), pa.string())) for name in ("user", "item")
+    }
     frame = pd.DataFrame(ids | {"time": table["time"], "tags": table["tags"]})
     origin = table[["line", "file"] if len(files) > 1 else ["line"]]
-    return Reading("ratings", "bookmarks", frame, origin, item_titles(table["item"], table["title"]))
+    return Reading(
+        "ratings", "bookmarks", frame, origin, item_titles(table["item"], table["title"])
+    )
 
 
 def _table(request: Request, file: File, bookmarks: list[Bookmark]) -> pd.DataFrame:
@@ -157,7 +163,9 @@ class _Posts(ContentHandler):
                 fields.get(key, "").strip() for key in ("href", "description", "tag", "time")
             )
             self.bookmarks.append(
-                Bookmark(line, url, title, _tags(tags.split()), time, _is_private(fields), self.owner)
+                Bookmark(
+                    line, url, title, _tags(tags.split()), time, _is_private(fields), self.owner
+                )
             )
 
     def endElement(self, name: str) -> None:

@@ -57,7 +57,9 @@ def read_hetrec(request: Request) -> Reading:
     )
     titles = item_titles(items, _looked_up(request, "bookmarks.dat", bookmarks, "title"))
     origin = table.origin.iloc[firsts].reset_index(drop=True)
-    return Reading("ratings", "hetrec", frame, origin, titles if len(titles) else None, credit=CREDIT)
+    return Reading(
+        "ratings", "hetrec", frame, origin, titles if len(titles) else None, credit=CREDIT
+    )
 
 
 def _read(
@@ -81,7 +83,9 @@ def _looked_up(request: Request, name: str, ids: pd.Series, column: str) -> pd.S
 
 
 def _times(file: File, table: Reading) -> Any:
-    frame = table.frame.astype({name: float for name in ("timestamp", *_CLOCK) if name in table.frame})
+    frame = table.frame.astype(
+        {name: float for name in ("timestamp", *_CLOCK) if name in table.frame}
+    )
     if "timestamp" in frame:
         given = frame[["timestamp"]]
         times = pd.to_datetime(frame["timestamp"], unit="ms", errors="coerce")

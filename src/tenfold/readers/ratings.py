@@ -61,13 +61,7 @@ def find_roles(
     insisted = settings.kind == "ratings" or bool(roles.keys() & {"user", "item"})
     if len(set(roles.values())) < len(roles):
         raise DataError(f"{request.file.name}: `read` gives one column two roles: {roles}.")
-    plain = {re.sub(r"[\W_]", "", name.lower()): name for name in reversed(columns)}
-    for role, known in _NAMES.items():
-        free = (
-            plain[name] for name in known if name in plain and plain[name] not in roles.values()
-        )
-        if role not in roles and (found := next(free, None)):
-            roles[role] = found
+    roles = likely_roles(columns, roles)
     if absent := [role for role in ("user", "item") if role not in roles]:
         if insisted:
             raise DataError(
@@ -87,6 +81,16 @@ def find_roles(
     if unused:
         request.notes.append(f"The table was read as ratings, without {listed(unused)}.")
     return {role: roles[role] for role in _NAMES if role in roles}
+
+
+def likely_roles(columns: list[str], stated: dict[str, str]) -> dict[str, str]:
+    plain = {re.sub(r"[\W_]", "", name.lower()): name for name in reversed(columns)}
+    roles = dict(stated)
+    for role, known in _NAMES.items():
+        free = (plain[n] for n in known if n in plain and plain[n] not in roles.values())
+        if role not in roles and (found := next(free, None)):
+            roles[role] = found
+    return roles
 
 
 def rules(roles: dict[str, str]) -> dict[str, Rule]:

@@ -120,8 +120,11 @@ def _losses(duel: Duel, role: str, rival: str) -> list[str]:
         raise IncomparableError("there are no held-out rows on which both can be scored.")
     return [
         f"The new {role} is worse than {rival} beyond noise on {data}: {_gain(gains, duel.unit)}."
-        for gains, data in ((duel.on_new_data, "the new data"), (duel.on_old_data, "the old data"))
-        if _clearly_below_zero(gains)
+        for gains, margin, data in (
+            (duel.on_new_data, duel.new_margin, "the new data"),
+            (duel.on_old_data, duel.old_margin, "the old data"),
+        )
+        if _clearly_below_zero(gains + margin)
     ]
 
 

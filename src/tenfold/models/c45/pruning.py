@@ -103,7 +103,9 @@ def _prune(routes: Routes, pruning: _Pruning, n_nodes: int) -> bool:
     while top >= 0:
         visit = visits[top]
         if visit.state == _NEW:
-            if n_nodes == len(nodes) or n_tallies + len(routes.class_weights) > len(pruning.tallies):
+            if n_nodes == len(nodes) or n_tallies + len(routes.class_weights) > len(
+                pruning.tallies
+            ):
                 return False
             if visit.node < 0:
                 _add_leaf(nodes, n_nodes, visits[visit.parent].node, visit)
@@ -194,7 +196,10 @@ def _errors_if_raised(routes: Routes, pruning: _Pruning, base: int, heaviest: in
     node, child, top = nodes[routes.visits[base].node], nodes[heaviest], base + 1
     first = routes.visits[top]
     first.node, first.start, first.n_missing = heaviest, 0, 0
-    first.aside, first.state = routes.visits[base].aside, _ALL_ROWS if node.n_missing else _ADDED_ROWS
+    first.aside, first.state = (
+        routes.visits[base].aside,
+        _ALL_ROWS if node.n_missing else _ADDED_ROWS,
+    )
     start, stop = (node.stop, node.stop) if node.n_missing else (child.start, child.stop)
     first.stop = join(members[node.start : start], members[stop : node.stop], trial)
     total = 0.0 if node.n_missing else child.as_tree

@@ -23,6 +23,10 @@ class Ids:
     def texts(self) -> pd.Index:
         return _spell(self.labels)
 
+    @cached_property
+    def dtype(self) -> pd.CategoricalDtype:
+        return pd.CategoricalDtype(self.labels)
+
     def codes(self, ids: Any) -> Array:
         """Each id's code, or -1. The number 70 finds the text "70", and the reverse."""
         codes, distinct = _factorize(ids)

@@ -46,6 +46,10 @@ class Interactions:
     def as_implicit(self) -> "Interactions":
         return replace(self, matrix=ones_like(self.matrix), scale=None) if self.scale else self
 
+    def as_explicit(self) -> "Interactions":
+        """Ones as ratings give the same similarities, with no table of all items' neighbours."""
+        return replace(self, scale=self.scale or (1.0, 1.0))
+
     def profiles(self, codes: Array | None = None) -> Profiles:
         if codes is None:
             return Profiles(self.matrix, np.arange(len(self.users)))

@@ -37,7 +37,7 @@ class _KNN(Recommender):
     similarity: str = "tanimoto"
     k: int | None = 40
     center: str | None = "baseline"
-    damping: float = 0.05
+    damping: float = 0.1
     shrinkage: float = 5.0
     implicit: bool = False
 

@@ -7,8 +7,10 @@ from tenfold.errors import DataError
 from tenfold.models.recommenders.kernels import Array
 
 Scale = tuple[float, float]
-_MOST_LEVELS = 25
-_RARE = 0.05
+_WIDEST_SCALE = 100
+_USUAL_TOP = 10
+_ROWS_THAT_SHOW_A_SCALE = 100
+_MOST_STRAY_SHARE = 0.25
 
 
 def checked_ratings(column: pd.Series, scale: Scale | None) -> tuple[Array, Scale]:
@@ -19,7 +21,7 @@ def checked_ratings(column: pd.Series, scale: Scale | None) -> tuple[Array, Scal
             f"{(~finite).sum():,} ratings are missing or not numbers, first in row {row}.",
             "Drop those rows, or drop the `rating` column to use the rest as implicit feedback.",
         )
-    low, high = scale or apparent_scale(ratings)
+    low, high = scale or evident_scale(ratings) or (ratings.min(), ratings.max())
     if (off := (ratings < low) | (ratings > high)).any():
         row = np.argmax(off)
         raise DataError(
@@ -30,24 +32,25 @@ def checked_ratings(column: pd.Series, scale: Scale | None) -> tuple[Array, Scal
     return ratings, (float(low), float(high))
 
 
-def apparent_scale(ratings: Array) -> Scale:
-    """The range of the ratings, less rare strays such as a 55 among 1 to 5.
+def evident_scale(ratings: Array) -> Scale | None:
+    """The range of the ratings without those that a wide gap sets apart, such as 55 among 1 to 5.
 
-    A stray is further from the other levels than they are wide. Counts and measurements have
-    many levels and long tails, so nothing is a stray among them.
+    None if they are no scale at all, as play counts and prices are not.
     """
-    counts = pd.Series(ratings).value_counts().sort_index()
-    levels, rare = counts.index.to_numpy(), max(1, _RARE * len(ratings))
-    if len(levels) > _MOST_LEVELS:
-        return float(levels[0]), float(levels[-1])
-    below = np.concatenate([[0], counts.cumsum()])
-    inner = np.flatnonzero((below[1:] > rare) & (len(ratings) - below[:-1] > rare))
-    if len(inner) < 2:
-        return float(levels[0]), float(levels[-1])
-    low, high = levels[inner[0]], levels[inner[-1]]
-    while True:
-        reach = max(high - low, 4 * np.diff(levels).min())
-        near = levels[(levels >= low - reach) & (levels <= high + reach)]
-        if (near[0], near[-1]) == (low, high):
-            return float(low), float(high)
-        low, high = near[0], near[-1]
+    ordered = np.sort(ratings[np.isfinite(ratings)])
+    if not len(ordered):
+        return None
+    median, values = ordered[(len(ordered) - 1) // 2], np.unique(ordered)
+    # A gap is wide if it is longer than the whole scale up to it, counted from zero.
+    bottom = min(0, ordered[len(ordered) // 10])
+    ends = (np.diff(values) > np.maximum(values[:-1] - bottom, 1)) & (values[:-1] >= median)
+    if len(ordered) < _ROWS_THAT_SHOW_A_SCALE or median <= 1:  # the gap may be mere chance
+        ends &= values[1:] > _USUAL_TOP
+    high = values[np.append(ends, True).argmax()]
+    low = values[values.searchsorted(min(-abs(high), 2 * bottom))]
+    kept = ordered.searchsorted(high, "right") - ordered.searchsorted(low)
+    long_tailed = high - low > _USUAL_TOP and median - low <= (high - low) / 5
+    too_wide = max(high, -low) > _WIDEST_SCALE
+    if long_tailed or too_wide or kept < (1 - _MOST_STRAY_SHARE) * len(ordered):
+        return None
+    return float(low), float(high)

@@ -11,12 +11,12 @@ import pandas as pd
 
 from tenfold.errors import DataError
 from tenfold.problems.classification.evaluation import probability_columns
-from tenfold.problems.classification.folds import Integers, Mask
 from tenfold.problems.classification.matching import Pairs, Rows, hash_columns, match_rows
 from tenfold.problems.classification.schema import Schema, label_codes
 from tenfold.problems.classification.scores import Floats, row_merits, row_shares
 from tenfold.problems.classification.storage import load_model
 from tenfold.problems.design import Design, Role
+from tenfold.problems.folds import Integers, Mask
 from tenfold.problems.protocol import Contender, Duel, IncomparableError
 
 

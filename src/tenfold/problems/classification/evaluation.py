@@ -8,6 +8,7 @@ from tenfold.problems.classification.sample import Sample, load_sample
 from tenfold.problems.classification.schema import Schema
 from tenfold.problems.classification.scores import Floats, Predictions, wilson_interval
 from tenfold.problems.design import ModelPlan, Split
+from tenfold.problems.folds import stored_sides
 from tenfold.store.stages import Output, Stage
 
 _MOST_DOUBLES = 10_000_000  # beyond so many probabilities, they are stored as float32
@@ -21,7 +22,7 @@ def probability_columns(schema: Schema) -> list[str]:
 
 def score_split(prepared: Stage, plan: ModelPlan, split: Split) -> Output:
     sample = load_sample(prepared)
-    schema, (train, test) = sample.schema, sample.sides(split)
+    schema, (train, test) = sample.schema, stored_sides(sample.folds, sample.design, split)
     model, tuning = fit_tuned(sample, train, plan)
     probabilities = model.probabilities(sample.features(test))
     found = Predictions(

@@ -13,11 +13,11 @@ from tenfold.errors import ConfigError, TenfoldError
 from tenfold.models.c45 import C45Classifier
 from tenfold.problems.classification.catalogue import new_estimator
 from tenfold.problems.classification.encoders import new_encoder
-from tenfold.problems.classification.folds import Mask
 from tenfold.problems.classification.model import Model, named_frame
 from tenfold.problems.classification.sample import Sample
 from tenfold.problems.classification.scores import row_merits
 from tenfold.problems.design import ModelPlan
+from tenfold.problems.folds import Mask
 
 _INNER_FOLDS = 3
 

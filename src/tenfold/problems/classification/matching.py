@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tenfold.problems.classification.folds import Integers, Mask
 from tenfold.problems.classification.schema import as_text
+from tenfold.problems.folds import Integers, Mask
 
 Hashes = NDArray[np.uint64]
 _NEARLY_ALL = 0.99

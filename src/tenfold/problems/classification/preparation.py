@@ -6,10 +6,10 @@ import pandas as pd
 from tenfold.config.settings import DatasetSettings, EvaluateSettings
 from tenfold.errors import ConfigError, DataError
 from tenfold.problems.classification.columns import choose_features, require_columns
-from tenfold.problems.classification.folds import Division, Integers, Mask
 from tenfold.problems.classification.schema import Schema
 from tenfold.problems.classification.target import class_labels
 from tenfold.problems.design import Design, Role, Split
+from tenfold.problems.folds import Division, Integers, Mask, protocol_in_words
 from tenfold.readers.reading import Reading
 from tenfold.store.stages import Output
 
@@ -137,11 +137,7 @@ def _weights(data: Reading, settings: DatasetSettings, labelled: Mask) -> pd.Ser
 
 def _method_in_words(method: str, folds: int, protocol: EvaluateSettings) -> str:
     shuffled = method == "weka" or (protocol.shuffle and method != "time")
-    words = _METHODS[method].format(folds)
-    words += f", repeated {protocol.repeats} times" if protocol.repeats > 1 else ""
-    words += f", seed {protocol.seed}." if shuffled else ", unshuffled."
-    if protocol.holdout:
-        words += f" A hold-out test on {protocol.holdout:.0%} of the rows."
+    words = _METHODS[method].format(folds) + protocol_in_words(protocol, shuffled)
     return f"{words} Scores pool all test rows; encoders and tuning see only training rows."
 
 

@@ -1,15 +1,15 @@
 """The rows of a preprocess stage, as arrays."""
 
-import threading
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tenfold.problems.classification.folds import Division, Integers, Mask
 from tenfold.problems.classification.schema import Matrix, Schema
-from tenfold.problems.design import Design, Split
+from tenfold.problems.design import Design
+from tenfold.problems.folds import Division, Integers, Mask
+from tenfold.problems.loading import last_loaded
 from tenfold.store.stages import Stage
 
 
@@ -30,36 +30,13 @@ class Sample:
     def weights(self) -> NDArray[np.float64]:
         return self.rows["weight"].to_numpy()
 
-    def sides(self, split: Split) -> tuple[Mask, Mask]:
-        """The training rows and the test rows."""
-        if split.protocol == "train":
-            everything = np.ones(len(self.labels), bool)
-            return everything, everything
-        if split.protocol == "holdout":
-            held = self.folds["holdout"].to_numpy()
-            return ~held, held
-        repeat, fold = divmod(split.fold, self.design.details["folds"])
-        return self.division.sides(self.folds[f"repeat_{repeat}"].to_numpy(), fold)
-
     def features(self, rows: Mask) -> Matrix:
         """Column-major, like the whole matrix: the encoders and the tree work column by column."""
         return self.matrix if rows.all() else self.matrix.T.compress(rows, axis=1).T
 
 
-# Every fold of every model reads the same stage, so the last one stays loaded.
-_loaded: dict[str, Sample] = {}
-_loading = threading.Lock()
-
-
+@last_loaded
 def load_sample(prepared: Stage) -> Sample:
-    with _loading:
-        if prepared.digest not in _loaded:
-            _loaded.clear()
-            _loaded[prepared.digest] = _read(prepared)
-        return _loaded[prepared.digest]
-
-
-def _read(prepared: Stage) -> Sample:
     schema, design = Schema.from_stage(prepared), prepared.facts(Design)
     features, rows = prepared.table("features"), prepared.table("rows")
     labels = features.pop(schema.target).to_numpy()

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from tenfold.problems.classification.folds import Integers
+from tenfold.problems.folds import Integers
 from tenfold.problems.inference import LEVEL
 
 Floats = NDArray[Any]

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from tenfold.reporting import wording as w
-from tenfold.reporting.blocks import Block, Cell, Chart, Heading, Paragraph, Table, table_with_rest
+from tenfold.reporting.blocks import Block, Cell, Chart, Heading, Table, table_with_rest
 from tenfold.reporting.charts.rows import Estimate, bars
 from tenfold.reporting.stored import Row, StoredRun, grouped
 

@@ -189,9 +189,13 @@ def _by_fold(run: StoredRun, winner: Winner, scores: list[Score]) -> Table:
 
 
 def _tuning(run: StoredRun) -> list[Block]:
+    choices = [
+        row | {"model": f"{row['model']} as {row['role']}"} if "role" in row else row
+        for row in run.rows("tuning", protocol="cv")
+    ]
     rows: list[list[str | Cell]] = [
         [model, w.parameters(json.loads(params)), w.number(f"{count} of {len(folds)}")]
-        for model, folds in grouped(run.rows("tuning", protocol="cv"), "model").items()
+        for model, folds in grouped(choices, "model").items()
         for params, count in Counter(fold["params"] for fold in folds).most_common()
     ]
     if not rows:

@@ -28,7 +28,11 @@ def _similarities(run: StoredRun) -> list[Block]:
         return []
     return [
         Heading("The similarities compared"),
-        Paragraph("Nearest neighbours under each measure of similarity. The best is in bold."),
+        Paragraph(
+            "Untuned neighbour models on one fold, and for large data on a sample of the users. "
+            "The best is in bold. Lists use only what was seen, and on that Jaccard is Tanimoto, "
+            "while Pearson and Euclidean tell nothing."
+        ),
         Columns([_similarity_table(side, rows) for side, rows in sides.items()]),
     ]
 

@@ -14,8 +14,10 @@ from sklearn.model_selection import (
     StratifiedKFold,
 )
 
+from tenfold.config.settings import EvaluateSettings
 from tenfold.errors import ConfigError, DataError
 from tenfold.models.weka_folds import WekaKFold
+from tenfold.problems.design import Design, Split
 
 Integers = NDArray[np.integer]
 Mask = NDArray[np.bool_]
@@ -56,7 +58,7 @@ class Division:
 
     def sides(self, assigned: Integers, fold: int) -> tuple[Mask, Mask]:
         """The training rows and the test rows of a fold."""
-        return (assigned < fold if self.method == "time" else assigned != fold), assigned == fold
+        return _sides(self.method, assigned, fold)
 
     def holdout(self, share: float, seed: int) -> Mask:
         """The test rows. For the usual methods, those of `train_test_split`."""
@@ -99,6 +101,31 @@ class Division:
             classes = pd.Categorical.from_codes(labels, range(labels.max() + 1))
             splits = WekaKFold(folds, seed=seed).split(labels, classes)
         return [test for _, test in splits]
+
+
+def stored_sides(folds: pd.DataFrame, design: Design, split: Split) -> tuple[Mask, Mask]:
+    """The training rows and the test rows of a split, from a preprocess stage's `folds`."""
+    if split.protocol == "train":
+        everything = np.ones(len(folds), bool)
+        return everything, everything
+    if split.protocol == "holdout":
+        held = folds["holdout"].to_numpy()
+        return ~held, held
+    repeat, fold = divmod(split.fold, design.details["folds"])
+    return _sides(design.details["method"], folds[f"repeat_{repeat}"].to_numpy(), fold)
+
+
+def protocol_in_words(protocol: EvaluateSettings, shuffled: bool) -> str:
+    """What follows the name of the method."""
+    words = f", repeated {protocol.repeats} times" if protocol.repeats > 1 else ""
+    words += f", seed {protocol.seed}." if shuffled else ", unshuffled."
+    if protocol.holdout:
+        words += f" A hold-out test on {protocol.holdout:.0%} of the rows."
+    return words
+
+
+def _sides(method: str, assigned: Integers, fold: int) -> tuple[Mask, Mask]:
+    return (assigned < fold if method == "time" else assigned != fold), assigned == fold
 
 
 def _group_tests(rows: Division, folds: int, seed: int | None, balance: bool) -> list[Integers]:

@@ -1,0 +1,10 @@
+"""Classification, as a `Problem`."""
+
+from tenfold.problems.classification.catalogue import plan
+from tenfold.problems.classification.description import describe
+from tenfold.problems.classification.duelling import duel
+from tenfold.problems.classification.evaluation import score_split, summarise
+from tenfold.problems.classification.preparation import prepare
+from tenfold.problems.classification.training import train
+
+__all__ = ["describe", "duel", "plan", "prepare", "score_split", "summarise", "train"]

@@ -1,0 +1,1 @@
+"""Predicting ratings and ranking items. Queries load neither scikit-learn nor Prefect."""

@@ -1,0 +1,114 @@
+"""Comparing two runs' recommenders on both runs' data.
+
+A hash of user and item picks one pair in five, the same pairs in any file. Both models are fitted
+again without those, each on its own data, and scored on them. The unit is the user.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tenfold.models.recommenders import Recommender
+from tenfold.models.recommenders.kernels import Array
+from tenfold.problems.design import Role
+from tenfold.problems.protocol import Contender, Duel, IncomparableError
+from tenfold.problems.recommendation.catalogue import LIST_LENGTH, PREDICTOR
+from tenfold.problems.recommendation.fitting import chosen_params, fit
+from tenfold.problems.recommendation.ratings import Ratings, load_ratings
+from tenfold.problems.recommendation.scores import judge_lists, ranked_users
+
+# The losses that pass, as shares of the reference's score: on the new data, and on the old, where
+# a model that has rightly moved on does worse.
+_TOLERANCES = {"predictor": (0.005, 0.1), "ranker": (0.02, 0.25)}
+_FEWEST_PAIRS_TO_HASH = 500
+
+
+@dataclass(frozen=True)
+class _Side:
+    ratings: Ratings
+    keys: Array
+    held: Array
+    model: Recommender
+
+
+def duel(role: Role, reference: Contender, challenger: Contender) -> Duel:
+    before, after = load_ratings(reference.prepared), load_ratings(challenger.prepared)
+    if (before.items.codes(after.items.labels) < 0).all():
+        raise IncomparableError("none of the items is the same.")
+    old_keys, new_keys = _pair_keys(before), _pair_keys(after)
+    is_held = _held_out(old_keys, new_keys)
+    old, new = (
+        _Side(ratings, keys, held, fit(ratings, ~held, each.plan, role.name, params))
+        for each, ratings, keys, held in zip(
+            (reference, challenger), (before, after), (old_keys, new_keys), is_held, strict=True
+        )
+        for params in [chosen_params(each.trained, role.name)]
+    )
+    # Of the old data, only the users and items that the new model can know count.
+    still_there = (after.users.codes(before.users.labels) >= 0)[before.user]
+    still_there &= (after.items.codes(before.items.labels) >= 0)[before.item]
+    gains, margins = [], []
+    merits = _negative_errors if role.name == PREDICTOR.name else _list_scores
+    tests = (after, new.held), (before, old.held & still_there)
+    for (home, test), tolerance in zip(tests, _TOLERANCES[role.name], strict=True):
+        theirs, ours = (
+            merits(s.model, home, test) if test.any() else np.empty(0) for s in (old, new)
+        )
+        gains.append(ours - theirs)
+        margins.append(tolerance * float(abs(theirs.mean())) if len(theirs) else 0.0)
+    if role.name != PREDICTOR.name:
+        return Duel(gains[0], gains[1], np.empty(0), 0, f"nDCG@{LIST_LENGTH}", *margins)
+    return Duel(gains[0], gains[1], *_relabelled(old, new), "squared error", *margins)
+
+
+def _pair_keys(ratings: Ratings) -> Array:
+    users, items = (
+        pd.util.hash_array(ids.texts.to_numpy(object)) for ids in (ratings.users, ratings.items)
+    )
+    return pd.util.hash_array(users[ratings.user] * np.uint64(3) + items[ratings.item])
+
+
+def _held_out(old_keys: Array, new_keys: Array) -> tuple[Array, Array]:
+    """The pairs with the lowest hashes. A small file may have none in the hashes' first fifth."""
+    small = len(new_keys) < _FEWEST_PAIRS_TO_HASH
+    limit = np.sort(new_keys)[len(new_keys) // 5] if small else np.uint64(2**64 // 5)
+    if (old_keys <= limit).all():
+        raise IncomparableError("the old data has too few pairs.")
+    return old_keys <= limit, new_keys <= limit
+
+
+def _negative_errors(model: Recommender, home: Ratings, test: Array) -> Array:
+    """Each user's squared errors, scaled so that their mean is the mean over pairs."""
+    assert home.rating is not None
+    users = home.user[test]
+    errors = np.bincount(users, (_estimates(model, home, test) - home.rating[test]) ** 2)
+    errors = errors[np.bincount(users) > 0]
+    return -errors * len(errors) / len(users)
+
+
+def _estimates(model: Recommender, home: Ratings, test: Array) -> Array:
+    users = model.data.users.codes(home.users.labels)[home.user[test]]
+    items = model.data.items.codes(home.items.labels)[home.item[test]]
+    return model.estimate(model.data.profiles(), users, items)[0]
+
+
+def _list_scores(model: Recommender, home: Ratings, test: Array) -> Array:
+    """A user whom the model does not know gets no list."""
+    users = ranked_users(home.user[test])
+    codes = model.data.users.codes(home.users.labels)[users]
+    known, as_home = np.flatnonzero(codes >= 0), home.items.codes(model.data.items.labels)
+    lists = model.top(model.data.profiles(codes[known]), LIST_LENGTH, as_home >= 0)
+    lists = lists.assign(row=known[lists["row"]], item=as_home[lists["item"]])
+    return judge_lists(lists, users, home, test, model).ndcg()
+
+
+def _relabelled(old: _Side, new: _Side) -> tuple[Array, int]:
+    assert old.ratings.rating is not None and new.ratings.rating is not None
+    places = pd.Index(new.keys[new.held]).get_indexer(old.keys[old.held])
+    shared = old.held.copy()
+    shared[old.held] = places >= 0
+    was, now = old.ratings.rating[shared], new.ratings.rating[new.held][places[places >= 0]]
+    shared[shared] = was != now
+    expected, changed = _estimates(old.model, old.ratings, shared), was != now
+    return (was[changed] - expected) ** 2 - (now[changed] - expected) ** 2, len(was)
