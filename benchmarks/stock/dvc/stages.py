@@ -1,4 +1,4 @@
-"""A small DVC pipeline. Only its rerun with nothing changed is timed, in which none of this runs."""
+"""A small DVC pipeline. Only its rerun with nothing changed is timed, which runs none of this."""
 
 import json
 import sys

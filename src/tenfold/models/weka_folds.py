@@ -1,7 +1,6 @@
 """The folds of Weka's stratified cross-validation."""
 
 from collections.abc import Iterator
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -25,12 +24,12 @@ class WekaKFold(BaseCrossValidator):
     """
 
     def __init__(self, n_splits: int = 10, seed: int = 1) -> None:
-        if not isinstance(n_splits, Integral) or n_splits < 2:
+        if not isinstance(n_splits, int | np.integer) or n_splits < 2:
             raise ValueError(f"n_splits must be a whole number from 2 up, not {n_splits!r}.")
-        if not isinstance(seed, Integral):
+        if not isinstance(seed, int | np.integer):
             raise ValueError(f"seed must be a whole number, not {seed!r}.")
-        self.n_splits = n_splits
-        self.seed = seed
+        self.n_splits: int = n_splits
+        self.seed: int = seed
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         return self.n_splits

@@ -59,7 +59,7 @@ def stored(job: Job, place: Slot) -> Stage | None:
     stage_folder = place.path.parent.parent
     if stage_folder != job_folder(job):
         for twin in stage_folder.glob(f"*/{place.path.name}"):
-            if stage := find_stage(twin):
+            if (stage := find_stage(twin)) and stage.manifest.inputs == place.inputs:
                 return copy_stage(stage, place.path)
     return None
 

@@ -148,8 +148,9 @@ class _Comparison:
         usual = float(np.sqrt(pooled * (1 - pooled) * (1 / before + 1 / now)).sum()) / 2
         most = gaps.argmax()
         message = (
-            f"The distribution of {name!r} has moved by {percent(distance)}: {listed([common[most]])} "
-            f"is {percent(shares[most])} of it, and was {percent(old_shares[most])}."
+            f"The distribution of {name!r} has moved by {percent(distance)}: "
+            f"{listed([common[most]])} is {percent(shares[most])} of it, "
+            f"and was {percent(old_shares[most])}."
         )
         threshold = max(_LEAST_SHIFT, usual + self._chance(before, now))
         yield Measure(name, "distribution", distance, threshold, message)

@@ -74,7 +74,7 @@ def _column_checks(survey: Survey, engine: Engine) -> Iterator[Outcome]:
     filled = features[features["present"] > 0]
     # A value beside gaps can tell something, and one row cannot vary.
     variety = filled["distinct"] + (filled["present"] < max(len(survey.data.frame), 2))
-    checks = [
+    checks: list[tuple[str, pd.Series, float | None, float | None, str]] = [
         ("infinities", figures["infinite"], None, 0, "No number is infinite."),
         ("stray_words", features["stray"], None, 0, "No column of numbers holds words."),
         ("empty_columns", features["present"], 1, None, "No column is empty."),

@@ -124,9 +124,7 @@ class UserChecks:
         if same_kind(column.type, str(check.type)) and check.type != "boolean":
             return Outcome("type", True, f"{column.name!r} is of type {check.type}.")
         if check.type == "boolean":
-            flags = [True, False, "yes", "no", "y", "n", "t", "f", "0", "1"]
-            labels = column.labels.str.lower()
-            rows = self._not_among(column, labels, [_spelt(flag) for flag in flags])
+            rows = self._not_among(column, column.labels.str.lower(), list(_FLAGS))
         elif check.type == "number" and column.type != "date":
             words = self.engine.missing(pd.Series(parse_numbers(column.labels)))
             rows = column.rows_with(words)

@@ -33,7 +33,7 @@ def read_catalogue(request: Request) -> Reading:
 
 def read_hetrec(request: Request) -> Reading:
     ids: dict[str, ColumnType] = dict.fromkeys(("userID", "bookmarkID", "tagID"), "nominal")
-    clock: dict[str, ColumnType] = {"timestamp": "number"} | dict.fromkeys(_CLOCK, "number")
+    clock: dict[str, ColumnType] = dict.fromkeys(("timestamp", *_CLOCK), "number")
     table = _read(request, request.file, ids, clock)
     rows = table.frame.assign(time=_times(request.file, table))
     if (gaps := rows[list(ids)].isna().any(axis=1)).any():

@@ -16,8 +16,8 @@ from tenfold.readers import dates, numbers
 from tenfold.readers.strings import BadValue, all_match, blank_out, flags, matches
 
 # These mean "missing" among numbers, dates and booleans, but among words they are values.
-MISSING_WORDS = ("NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NaT")
-MISSING_WORDS += ("null", "NULL", "Null", "None", "\\N", "-", "\u2013", "\u2014", ".")
+MISSING_WORDS = ["NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NaT"]
+MISSING_WORDS += ["null", "NULL", "Null", "None", "\\N", "-", "\u2013", "\u2014", "."]
 _TRUE, _FALSE = r"true|t|yes|y|1(?:\.0+)?", r"false|f|no|n|0(?:\.0+)?"
 _FEW_VALUES = 20
 _SAMPLE_ROWS = 100_000

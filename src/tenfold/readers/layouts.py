@@ -21,8 +21,8 @@ def _nominal(*values: int) -> Rule:
 
 
 _FLAG, _NUMBER = Rule("boolean"), Rule("number")
-_ZOO_FLAGS = ("hair", "feathers", "eggs", "milk", "airborne", "aquatic", "predator", "toothed")
-_ZOO_FLAGS += ("backbone", "breathes", "venomous", "fins")
+_ZOO_FLAGS = ["hair", "feathers", "eggs", "milk", "airborne", "aquatic", "predator", "toothed"]
+_ZOO_FLAGS += ["backbone", "breathes", "venomous", "fins"]
 _ZOO = Layout(
     "zoo",
     {"animal_name": Rule("text")}

@@ -111,11 +111,12 @@ def check_archive(name: str, archive: zipfile.ZipFile, size: int) -> None:
 
 @contextmanager
 def refusing_damage(name: str, *others: type[BaseException]) -> Iterator[None]:
+    damage: tuple[type[BaseException], ...] = (*_DAMAGE, *others)
     try:
         yield
     except DataError:
         raise
-    except (*_DAMAGE, *others) as error:
+    except damage as error:
         cause = str(getattr(error, "strerror", None) or error).partition("\n")[0].rstrip(".")
         raise DataError(
             f"{name} cannot be read: {cause[:200]}.",

@@ -61,6 +61,6 @@ def quote(value: object) -> str:
 class BadValue(Exception):
     """A value that cannot be converted. Whoever knows the rows adds the file, line and column."""
 
-    def __init__(self, index: int, problem: str, fix: str | None = None) -> None:
+    def __init__(self, index: int | np.integer, problem: str, fix: str | None = None) -> None:
         super().__init__(problem)
         self.index, self.problem, self.fix = int(index), problem, fix

@@ -18,7 +18,7 @@ from tenfold.errors import DataError
 from tenfold.models.c45.arithmetic import EPSILON, Floats, Integers, Records
 from tenfold.models.c45.choosing import Training
 from tenfold.models.c45.columns import GAP, MEMBER, NUMERIC, sorted_columns
-from tenfold.models.c45.encoding import encode, find_categories
+from tenfold.models.c45.encoding import Categories, encode, find_categories
 from tenfold.models.c45.growing import Grower
 from tenfold.models.c45.pruning import prune
 from tenfold.models.c45.tree import Tree, finished_tree, probabilities
@@ -42,6 +42,8 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
     are the declared values: their number and order count. `classes_` has the observed classes,
     sorted, and `declared_classes_` has all of them in order.
     """
+
+    categories_: Categories
 
     def __init__(
         self,
@@ -164,7 +166,7 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
             validate_data(self, array, reset=fitting, skip_check_array=True)
             if array.dtype.kind == "f" and (fitting or not self.categories_):
                 self.categories_ = {} if fitting else self.categories_
-                return np.require(array.T, float, "CW")
+                return np.require(array.T, float, ["C", "W"])
             X = pd.DataFrame(array)
         else:
             validate_data(self, X, reset=fitting, skip_check_array=True)

@@ -32,7 +32,7 @@ def find_categories(frame: pd.DataFrame) -> Categories:
 def encode(frame: pd.DataFrame, categories: Categories) -> Floats:
     """A nominal value that is not among the categories counts as missing."""
     if not categories and all(dtype.kind in "iuf" for dtype in set(frame.dtypes.tolist())):
-        return np.require(frame.to_numpy(float, na_value=np.nan).T, requirements="CW")
+        return np.require(frame.to_numpy(float, na_value=np.nan).T, requirements=["C", "W"])
     values = np.empty(frame.shape[::-1])
     for place, (name, column) in enumerate(frame.items()):
         if place in categories:

@@ -84,7 +84,8 @@ class Grower:
         nodes = np.empty(n_rows // 4 + branches + 1, GROWN)
         aside = _Rows(np.empty((n_features, 2 * missing), np.int64), np.empty(2 * missing, MEMBER))
         nodes[0], scratch.tasks[0] = (-1, 0, -1, 0, 0), (0, 0, n_rows, 0, 0, 0, 1)
-        n_nodes, n_tasks, grafts = 1, 1, []
+        n_nodes = n_tasks = 1
+        grafts: list[tuple[int, Future[_Piece]]] = []
         while True:
             limits = len(nodes) - branches, len(aside.members) - missing, self._offer_from
             n_nodes, n_tasks = _grow(

@@ -137,7 +137,7 @@ def _divide_in_two(
             continue
         # Writing both ways spares an unpredictable jump.
         rows[np.uint64(kept)] = member
-        is_above = np.int64(value > threshold)
+        is_above = 1 if value > threshold else 0
         above += member.weight * is_above
         below += member.weight * (1 - is_above)
         kept -= is_above

@@ -60,8 +60,8 @@ def _rows(matrix: csr_array) -> Rows:
     # Other types, or arrays that are read-only, would each be compiled for anew.
     return Rows(
         matrix.indptr.astype(np.int64),
-        np.require(matrix.indices, np.int32, "CW").view(np.uint32),
-        np.require(matrix.data, np.float64, "CW"),
+        np.require(matrix.indices, np.int32, ["C", "W"]).view(np.uint32),
+        np.require(matrix.data, np.float64, ["C", "W"]),
     )
 
 

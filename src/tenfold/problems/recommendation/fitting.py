@@ -19,7 +19,8 @@ _VALIDATION_SHARE = 0.2
 
 def train(prepared: Stage, plan: ModelPlan) -> Output:
     ratings = load_ratings(prepared)
-    everything, tables, chosen = np.ones(len(ratings), bool), {}, {}
+    everything, chosen = np.ones(len(ratings), bool), {}
+    tables: dict[str, pd.DataFrame] = {}
     for role in plan.roles:
         chosen[role] = tune(ratings, everything, plan, role)
         model = fit(ratings, everything, plan, role, chosen[role])

@@ -126,6 +126,7 @@ def _assign(
     division = Division(
         "time" if method == "time" else "random", np.zeros(len(rows), np.int8), order
     )
+    assigned: dict[str, Array]
     if method == "given":
         distinct, given = np.unique(origin["split"].to_numpy()[rows], return_inverse=True)
         folds, assigned = len(distinct), {"repeat_0": given.astype(np.int32)}

@@ -39,7 +39,7 @@ def read_arff(request: Request) -> Reading:
 
 def _column(attribute: Attribute, index: int, parts: list[Rows], count: int) -> Any:
     """What a sparse row leaves out is zero: the first nominal value, 1970, or empty text."""
-    kinds = {"numeric": np.float64, "date": TIME, "nominal": np.int32, "string": np.int64}
+    kinds = {"numeric": "float64", "date": TIME, "nominal": "int32", "string": "int64"}
     column = np.zeros(count, kinds[attribute.type])
     texts, start, text_count = [pa.array([""])], 0, 1
     for part in parts:

@@ -148,7 +148,8 @@ def _locate(
             raise file.error(lines[row], "the braces in this row are misplaced", fix)
         raise file.error(
             lines[row],
-            f"the row has {sizes[row]} field{'s' * int(sizes[row] != 1)}, but the header has {width}",
+            f"the row has {sizes[row]} field{'s' * int(sizes[row] != 1)}, "
+            f"but the header has {width}",
             "Write a missing value as ?, and put quotes around one that holds spaces or commas.",
         )
     counts = np.where(sparse, sizes // 2 - 1, width)

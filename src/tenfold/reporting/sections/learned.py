@@ -66,8 +66,8 @@ def _importance_chart(caption: str, rows: list[Row]) -> Chart:
     estimates = []
     for row in rows:
         value, spread = row["importance"] or 0, row["spread"]
-        ends = (None, None) if spread is None else (max(value - spread, 0), value + spread)
-        estimates.append(Estimate(row["feature"], value, *ends, text=w.decimal(value)))
+        low, high = (None, None) if spread is None else (max(value - spread, 0), value + spread)
+        estimates.append(Estimate(row["feature"], value, low, high, text=w.decimal(value)))
     values = ", ".join(f"{w.brief(each.label)} {each.text}" for each in estimates)
     return Chart(caption, f"{caption}: {values}.", partial(bars, estimates))
 
