@@ -1,8 +1,10 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 from prefect_server import shared_server
 from workbench import Workbench
 
@@ -42,3 +44,27 @@ def bench(tmp_path, capsys, monkeypatch, prefect_server):
     for name, value in prefect_server.items():
         monkeypatch.setenv(name, value)
     return Workbench(tmp_path / "project", capsys)
+
+
+@pytest.fixture(scope="session")
+def weka_jars():
+    if not (os.environ.get("TENFOLD_WEKA") and shutil.which("java")):
+        pytest.skip("there is no Java, or TENFOLD_WEKA does not name the folder of Weka's jars")
+    return os.environ["TENFOLD_WEKA"]
+
+
+@pytest.fixture
+def browser():
+    """Chromium, which can reach nothing but the loopback address."""
+    if not (path := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
+    flags = [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--no-proxy-server",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    ]
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=path, args=flags)
+        yield chromium
+        chromium.close()

@@ -98,7 +98,7 @@ def test_a_table_needs_a_target(bench):
 
 def test_a_large_table_gets_a_smaller_forest_and_says_so():
     from tenfold.config.settings import DatasetSettings, ModelSettings
-    from tenfold.problems.classification import plan
+    from tenfold.problems.classification.catalogue import plan
     from tenfold.problems.design import Design
 
     design = Design(1_000_000, [], [], 1 / 9, "", details={"features": 20, "classes": 2})

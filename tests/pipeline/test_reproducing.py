@@ -69,7 +69,7 @@ def test_a_run_is_rebuilt_and_verified_without_its_raw_file(bench, first):
 )
 def test_verify_names_an_altered_value(bench, first, stage, model, table, column):
     path = bench.file(first, stage, table, model)
-    frame = read_table(path)
+    frame = read_table(path).copy()
     frame.loc[17, column] = 0.123
     write_table(path, frame)
     reply = bench.cli("verify", "d")

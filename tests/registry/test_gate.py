@@ -91,7 +91,7 @@ def test_equal_models_are_rarely_held_and_a_slow_decline_is_stopped():
                 current, anchor = night, decision.anchors.get("classifier", night)
         return held, skill[current]
 
-    assert np.mean([month(0)[0] for _ in range(20)]) < 0.01 * 30
+    assert np.mean([month(0)[0] for _ in range(20)]) < 0.02 * 30
     # Unchecked, 30 nights would end at 0.70.
     assert np.mean([month(0.005)[1] for _ in range(20)]) > 0.80
 

@@ -13,7 +13,7 @@ from tenfold.store.files import replacing
 
 # A spreadsheet runs a cell that starts with one of these, unless it is a number or a lone sign.
 _FORMULA = r"[\s]*[=+\-@]|[\t\r]"
-_HARMLESS = r"\s*([+-]|[+-]?(\d[\d,]*\.?\d*|\.\d+)([eE][+-]?\d+)?%?)\s*"
+_HARMLESS = r"\s*(?:[+-]|[+-]?(?:\d[\d,]*\.?\d*|\.\d+)(?:[eE][+-]?\d+)?%?)\s*"
 
 
 def export(

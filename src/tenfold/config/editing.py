@@ -33,7 +33,7 @@ def _entry_text(name: str, entry: dict[str, Any]) -> str:
     """One data set as TOML, with one line for each key or check."""
     table = tomlkit.table()
     for key, value in entry.items():
-        table[key] = value if isinstance(value, dict) else _inline(value)
+        table[key] = value if isinstance(value, dict) else inline(value)
         if key == "checks" and value:
             table[key].multiline(True)
     return tomlkit.dumps({"datasets": {name: table}})
@@ -43,23 +43,24 @@ def _with_entry(text: str, name: str, entry: dict[str, Any]) -> str:
     document = tomlkit.parse(text)
     datasets = document.get("datasets")
     if isinstance(datasets, InlineTable):  # TOML lets no later header add to one of these
-        datasets[name] = _inline(entry)
+        datasets[name] = inline(entry)
         return tomlkit.dumps(document)
     gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
     newline = "\r\n" if "\r\n" in text else "\n"
     return text + (gap + _entry_text(name, entry)).replace("\n", newline)
 
 
-def _inline(value: Any) -> Any:
+def inline(value: Any) -> Any:
+    """A value as a TOML item on one line."""
     if isinstance(value, dict):
         table = tomlkit.inline_table()
-        table.update({key: _inline(member) for key, member in value.items()})
+        table.update({key: inline(member) for key, member in value.items()})
         return table
     if isinstance(value, list | tuple):
         array = tomlkit.array()
-        array.extend(_inline(member) for member in value)
+        array.extend(inline(member) for member in value)
         return array
-    return value
+    return tomlkit.item(value)
 
 
 def _replace(path: Path, content: bytes) -> None:

@@ -74,7 +74,7 @@ def _challenge(
     if set(holders) != {winner.role for winner in candidate.winners}:
         raise IncomparableError("the data now poses another kind of problem.")
     for winner in candidate.winners:
-        if holders[winner.role].beats_baseline and not winner.beats_baseline:
+        if _lost_its_lead(holders[winner.role], winner):
             decision.objections.append(
                 f"No {winner.role} clearly beats the baseline, {winner.baseline}, "
                 f"and the current one, {holders[winner.role].model}, did."
@@ -87,6 +87,17 @@ def _challenge(
             return problem_for(candidate.kind).duel(role, reference, candidate.contenders[model])
 
         weigh(role.name, current.id, anchor, duel_with, decision)
+
+
+def _lost_its_lead(holder: Winner, winner: Winner) -> bool:
+    """With few folds a large lead can miss significance by chance, so its size counts too."""
+    if winner.beats_baseline or not holder.beats_baseline:
+        return False
+    was, now = (
+        ((each.score or 0) - (each.baseline_score or 0)) * direction(each.metric)
+        for each in (holder, winner)
+    )
+    return winner.metric != holder.metric or now < was / 2
 
 
 def weigh(

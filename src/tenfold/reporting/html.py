@@ -19,7 +19,7 @@ _LONGEST_WHOLE_WORD = 20
 def to_html(page: Page) -> str:
     style = (files("tenfold.reporting") / "templates" / "page.css").read_text(encoding="utf-8")
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    return visible(_template().render(page=page, style=Markup(style), style_hash=digest))
+    return visible(_template().render(page=page, style=Markup(style), style_hash=digest)).lstrip()
 
 
 @cache

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from tenfold.errors import DataError
 from tenfold.models.c45.arithmetic import EPSILON, Floats, Integers, Records
 from tenfold.models.c45.choosing import Training
-from tenfold.models.c45.columns import GAP, MEMBER, NUMERIC, sorted_columns
+from tenfold.models.c45.columns import GAP, MEMBER, NUMERIC, averaged, sorted_columns
 from tenfold.models.c45.encoding import Categories, encode, find_categories
 from tenfold.models.c45.growing import Grower
 from tenfold.models.c45.pruning import prune
@@ -70,10 +70,8 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"min_leaf must be a number above 0, not {self.min_leaf!r}.")
         values, labels = self._values(X, fitting=True), _labels(y)
         members = _members(labels.codes, sample_weight, values.shape[1])
-        if len(members) < values.shape[1]:
-            values = np.ascontiguousarray(values[:, labels.codes >= 0])
         self._set_classes(np.asarray(labels.categories), members["label"])
-        self._grow_and_prune(values, members)
+        self._grow_and_prune(values, labels.codes >= 0, members)
         return self
 
     def predict_proba(self, X: Any) -> Floats:
@@ -134,18 +132,21 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
         model._set_tree(Tree(**arrays))
         return model
 
-    def _grow_and_prune(self, values: Floats, members: Records) -> None:
+    def _grow_and_prune(self, everything: Floats, labelled: Any, members: Records) -> None:
+        """As in Weka, rows without a class count only for thresholds and for what is wide."""
+        values = everything if labelled.all() else np.ascontiguousarray(everything[:, labelled])
         n_values = np.full(len(values), NUMERIC)
         n_values[list(self.categories_)] = [len(known) for known in self.categories_.values()]
         threads = effective_n_jobs(self.n_jobs or -1) if values.size >= _CELLS_WORTH_THREADS else 1
         with ThreadPoolExecutor(threads) if threads > 1 else nullcontext() as pool:
             columns, features = sorted_columns(values, n_values, threads, pool.map if pool else map)
+            features["averaged"] = averaged(n_values, len(labelled))
             training = Training(values, features, len(self.declared_classes_), float(self.min_leaf))
             grown = Grower(training, threads, pool).grow(columns, members.copy())
         del columns
         nodes, tallies = prune(grown, training, members, self.confidence if self.pruned else None)
         self._tiny = (features["gap"] < GAP).tolist()
-        self._set_tree(finished_tree(nodes, tallies, values))
+        self._set_tree(finished_tree(nodes, tallies, everything))
 
     def _set_classes(self, declared: Any, codes: Integers) -> None:
         observed = np.flatnonzero(np.bincount(codes))

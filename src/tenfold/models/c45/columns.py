@@ -40,12 +40,17 @@ def sorted_columns(
 ) -> tuple[Integers, Records]:
     """The columns and the features of `values[feature, row]`. `spread` is a pool's `map`."""
     columns, features = np.empty(values.shape, np.int64), np.zeros(len(values), FEATURE)
-    narrow = n_values < _WIDE_SHARE * values.shape[1] - 1e-6
-    features["n_values"], features["averaged"] = n_values, narrow if narrow.any() else True
+    features["n_values"] = n_values
     step = -(-len(values) // threads)
     parts = [slice(start, start + step) for start in range(0, len(values), step)]
     list(spread(lambda part: _sort(values[part], columns[part], features[part]), parts))
     return columns, features
+
+
+def averaged(n_values: Integers, n_rows: int) -> Any:
+    """Features with very many values stay out of the average gain, unless all are like that."""
+    narrow = n_values < _WIDE_SHARE * n_rows - 1e-6
+    return narrow if narrow.any() else ~narrow
 
 
 def _sort(values: Floats, columns: Integers, features: Records) -> None:

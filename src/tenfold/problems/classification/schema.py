@@ -115,6 +115,6 @@ def _numbers(column: pd.Series, feature: Feature) -> NDArray[np.float64]:
     if feature.part == "day":
         column = (column - pd.Timestamp(0, unit="us")) / pd.Timedelta(days=1)
     elif feature.part:
-        column = getattr(column.dt, feature.part)
+        column = getattr(column.dt, feature.part.replace("weekday", "day_of_week"))
     numbers = column.to_numpy(float, na_value=np.nan)
     return np.where(np.isinf(numbers), np.nan, numbers)

@@ -4,18 +4,41 @@ from functools import partial
 from typing import Any
 
 from tenfold.reporting import wording as w
-from tenfold.reporting.blocks import Block, Cell, Chart, Heading, Table, table_with_rest
+from tenfold.reporting.blocks import (
+    Block,
+    Cell,
+    Chart,
+    Columns,
+    Fold,
+    Heading,
+    Table,
+    table_with_rest,
+)
 from tenfold.reporting.charts.rows import Estimate, bars
 from tenfold.reporting.stored import Row, StoredRun, grouped
 
 _MOST_BARS = 20
+_MOST_SPREADS = 48
 
 
 def blocks(run: StoredRun) -> list[Block]:
-    found: list[Block] = []
-    for column, rows in grouped(run.rows("distribution"), "column").items():
-        found += _distribution(column, rows)
-    return found + _profile(run)
+    data = run.summary.data
+    if data is None:
+        return []
+    columns = grouped(run.rows("distribution"), "column")
+    main = "rating" if data.kind == "ratings" else data.target
+    others = [name for name in columns if name != main][:_MOST_SPREADS]
+    balance = _distribution(main, columns[main]) if main is not None and main in columns else []
+    spreads = [Columns([_spread(name, columns[name], data.rows) for name in others])]
+    title = "Each column's values" if len(others) < _MOST_SPREADS else "The first columns' values"
+    return [*balance, *_profile(run), *([Fold(title, spreads)] if others else [])]
+
+
+def _spread(column: str, rows: list[Row], total: int) -> Table:
+    cells: list[list[str | Cell]] = [
+        [w.brief(row["label"], 40), w.share(row["count"] / max(total, 1))] for row in rows
+    ]
+    return Table(["Value", "Rows"], cells, w.brief(column, 60))
 
 
 def _distribution(column: str, rows: list[Row]) -> list[Block]:

@@ -4,6 +4,7 @@ import shlex
 
 import tomlkit
 
+from tenfold.config.editing import inline
 from tenfold.problems.design import ModelPlan
 from tenfold.registry.records import Summary
 from tenfold.reporting import wording as w
@@ -59,7 +60,6 @@ def _settings(summary: Summary) -> str:
     """The run's settings as a whole `tenfold.toml`."""
     lines = [f"[datasets.{tomlkit.key(summary.dataset).as_string()}]"]
     for name, value in ({"path": summary.file} | summary.settings).items():
-        holder = tomlkit.array()  # in an array, tables are written inline
-        holder.append(value)
-        lines.append(f"{name} = {holder.as_string()[1:-1]}")
+        if value != {}:
+            lines.append(f"{name} = {inline(value).as_string()}")
     return "\n".join(lines)
