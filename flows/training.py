@@ -92,6 +92,7 @@ def _train_and_evaluate(ledger: Ledger, works: list[steps.ModelWork]) -> None:
         ]
         for work, model, scores in zip(works, trained, evaluated, strict=True):
             ledger.add_model(work.plan, model.result(), scores.result())
+    steps.forget_splits(ledger.job)
 
 
 def _finish(project: str, result: Result) -> Result:

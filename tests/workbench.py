@@ -117,3 +117,15 @@ def with_shuffled(frame, column="label", share=1.0, seed=0):
     values = frame[column].to_numpy().copy()
     values[rows] = values[random.permutation(rows)]
     return frame.assign(**{column: values})
+
+
+def tastes(users=300, items=150, seed=0):
+    """Synthetic ratings, in order of time. People see and like what suits their hidden taste."""
+    random = np.random.default_rng(seed)
+    liking = random.normal(size=(users, 3)) @ random.normal(size=(3, items))
+    user, item = np.nonzero(liking + random.normal(0, 1.5, liking.shape) > 2.2)
+    rating = (1.5 + liking[user, item] * 0.7 + random.normal(0, 0.4, len(user))).round().clip(1, 5)
+    frame = pd.DataFrame({"user": user, "item": item, "rating": rating})
+    return frame.sample(frac=1, random_state=seed).assign(
+        time=1_500_000_000 + frame.index.to_numpy()
+    )

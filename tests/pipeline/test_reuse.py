@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import shutil
@@ -86,8 +87,17 @@ def test_only_a_harmed_stage_is_computed_again(bench, first, stage, harm):
 
 
 def test_force_and_the_python_entry_point(bench, first):
-    result = tenfold.run("d", bench.root, force=True)
+    async def as_in_a_notebook():
+        return tenfold.run("d", bench.root, force=True)
+
+    result = asyncio.run(as_in_a_notebook())
     assert not any(stage.reused for stage in result.stages.values())
     assert result.score("c45", "accuracy") == first.score("c45")
     with pytest.raises(tenfold.TenfoldError, match="no data set"):
         tenfold.run("nowhere", bench.root)
+
+
+def test_folds_that_run_as_tasks_of_their_own_give_the_same_scores(bench, first, monkeypatch):
+    monkeypatch.setattr("tenfold.pipeline.steps._ROWS_WORTH_SPREADING", 1)
+    shutil.rmtree(bench.root / "data/processed")
+    assert bench.run()["metrics"] == first["metrics"]

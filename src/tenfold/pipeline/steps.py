@@ -135,9 +135,12 @@ def evaluate(work: ModelWork, parts: list[Stage]) -> Stage:
                 table.insert(0, "model", work.plan.name)
         return Output(joined | summary)
 
-    evaluated = reuse_or_compute(work.job, work.evaluate_slot, compute)
-    remove_folder(job_folder(work.job) / "folds" / work.evaluate_slot.path.name)
-    return evaluated
+    return reuse_or_compute(work.job, work.evaluate_slot, compute)
+
+
+def forget_splits(job: Job) -> None:
+    """Only once every task has ended, since Dask repeats those of a worker that dies."""
+    remove_folder(job_folder(job) / "folds")
 
 
 def _score(work: ModelWork, split: Split) -> Output:

@@ -97,7 +97,7 @@ def _parse(file: File, encoding: str | None) -> Iterator[Bookmark]:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if text.lstrip().startswith(("[", "{")):
         return _from_json(file, text)
-    if re.match(r"\s*<(\?xml|posts\b)", text):
+    if re.match(r"\s*<(\?xml|(!DOCTYPE )?posts\b)", text):
         return _from_xml(file, re.sub(r"^(\s*)<\?xml[^>]*>", r"\1", text).encode())
     return _from_html(file, text)
 

@@ -74,7 +74,8 @@ def _sheet(request: Request, book: CalamineWorkbook) -> list[list[Any]]:
             f"{request.file.name} has no sheet {wanted!r}.", suggest(wanted, book.sheet_names)
         )
     visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-    sheets = (book.get_sheet_by_name(name) for name in ([wanted] if wanted else visible))
+    names = [wanted] if wanted else visible
+    sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
     filled = [sheet for sheet in sheets if sheet.height]
     if not filled:
         return []

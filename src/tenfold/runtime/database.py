@@ -60,7 +60,7 @@ def _pragma(database: Path, statement: str) -> object:
         return connection.execute(f"PRAGMA {statement}").fetchone()
 
 
-async def trim_database() -> None:
+async def trim_database(kept_runs: int = KEPT_FLOW_RUNS) -> None:
     """Keeps the newest finished flow runs and events. SQLite uses the freed pages again.
 
     Prefect's own vacuum goes by age, which sets no bound for a short schedule, and it runs only in
@@ -68,7 +68,7 @@ async def trim_database() -> None:
     """
     db = provide_database_interface()
     finished = sa.select(db.FlowRun.id).where(db.FlowRun.state_type.in_(TERMINAL_STATES))
-    old = finished.order_by(db.FlowRun.state_timestamp.desc()).offset(KEPT_FLOW_RUNS)
+    old = finished.order_by(db.FlowRun.state_timestamp.desc()).offset(kept_runs)
     times = sa.select(db.Event.occurred).order_by(db.Event.occurred.desc())
     async with db.session_context(begin_transaction=True, with_for_update=True) as session:
         # States and task runs go with their flow run; these do not.

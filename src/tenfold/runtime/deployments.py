@@ -59,8 +59,11 @@ class Deployments:
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
         identifier = cast(UUID, deployment.apply())
-        # The server's scheduler would get to it in a few seconds.
-        self._client.request("POST", "/deployments/{id}/schedule", path_params={"id": identifier})
+        # The server's scheduler would get to it in a few seconds, and look only 100 days ahead.
+        ahead = {"end_time": (datetime.now(UTC) + timedelta(weeks=1_600)).isoformat()}
+        self._client.request(
+            "POST", "/deployments/{id}/schedule", path_params={"id": identifier}, json=ahead
+        )
         return identifier
 
     def due(self) -> dict[str, list[FlowRun]]:

@@ -31,7 +31,8 @@ def run_pending(
 ) -> R:
     with presence.present(StateFolder(project.state_folder).running / str(flow_run.id)):
         end = cast(State[R], run_flow(flow, flow_run, parameters, return_type="state"))
-    return end.result()
+    # Under a notebook's event loop, Prefect would otherwise answer with a coroutine.
+    return cast(R, end.result(_sync=True))  # type: ignore[call-overload]
 
 
 def check_server() -> None:

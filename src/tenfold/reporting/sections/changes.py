@@ -31,7 +31,9 @@ def change_card(summary: Summary) -> Card:
         f"{_name(change)} went from {_value(change, change.before)} "
         f"to {_value(change, change.after)}."
         for change in summary.changes
-        if change.name in headline and None not in (change.before, change.after)
+        if change.name in headline
+        and change.section in ("data", "scores")
+        and None not in (change.before, change.after)
     ]
     # Scores and findings follow from the rest, so they are named only when nothing else changed.
     causes = [each for each in subjects if each not in (_SUBJECTS["checks"], _SUBJECTS["scores"])]
@@ -67,4 +69,6 @@ def _value(change: Change, value: Any) -> str:
         return w.metric_value(change.name.rpartition(" ")[2], value)
     if change.section == "data" and change.name == "input hash":
         return f"{value[:12]}…"
-    return w.amount(value) if change.name == "rows" else w.setting(value)
+    return (
+        w.amount(value) if (change.section, change.name) == ("data", "rows") else w.setting(value)
+    )

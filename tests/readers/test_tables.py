@@ -1,0 +1,138 @@
+import gzip
+import zipfile
+from datetime import datetime
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import tenfold
+from tenfold.config.settings import ReadSettings
+from tenfold.errors import DataError
+from tenfold.readers.load import read_source
+
+CLEAN = """\
+code,country,price,day,paid
+007,NA,1.5,2024-01-31,true
+012,"Congo, DR",1200.25,2024-02-01,false
+130,null,,2024-12-25,true
+"""
+UNTIDY = {
+    "semicolons and decimal commas": "code;country;price;day;paid\n007;NA;1,5;31.01.2024;TRUE\n"
+    "012;Congo, DR;1.200,25;01.02.2024;FALSE\n130;null;;25.12.2024;TRUE\n",
+    "tabs": CLEAN.replace(",", "\t").replace('"Congo\t DR"', "Congo, DR"),
+    "a mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "a title": "Sales, 2024\n\n" + CLEAN,
+    "empty rows": CLEAN.replace("true\n", "true\n,,,,\n\n"),
+    "padding": CLEAN.replace("code,country", " code , country ").replace(",NA,", ", NA ,"),
+    "month names": CLEAN.replace("2024-01-31", "31 Jan 2024").replace(
+        "2024-02-01", "1 February 2024"
+    ),
+    "a missing word": CLEAN.replace("null,,", "null,N/A,"),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="t.csv", **settings):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tenfold.read(tmp_path / name, **settings)
+
+    return read
+
+
+def test_text_that_looks_missing_or_numeric_survives(read):
+    frame = read(CLEAN)
+    assert frame["code"].tolist() == ["007", "012", "130"]
+    assert frame["country"].tolist() == ["NA", "Congo, DR", "null"]
+    assert [dtype.kind for dtype in frame.dtypes] == list("OOfMb")
+
+
+@pytest.mark.parametrize("variant", UNTIDY)
+def test_an_untidy_file_gives_the_same_table(read, variant):
+    pd.testing.assert_frame_equal(read(UNTIDY[variant]), read(CLEAN))
+
+
+def test_other_containers_give_the_same_table(read, tmp_path):
+    clean = read(CLEAN)
+    clean.astype({"code": "str", "country": "str"}).to_parquet(tmp_path / "t.parquet")
+    with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
+        archive.writestr("folder/t.csv", CLEAN)
+        archive.writestr("__MACOSX/folder/._t.csv", "clutter")
+    book = openpyxl.Workbook()
+    book.active.append(["A cover sheet"])
+    sheet = book.create_sheet("data")
+    for row in (
+        ["Sales"],
+        [],
+        list(clean),
+        *clean.astype(object).where(clean.notna(), None).to_numpy(),
+    ):
+        sheet.append(list(row))
+    book.save(tmp_path / "t.xlsx")
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
+    for name in ("t.parquet", "t.zip", "t.xlsx", "t.csv.gz"):
+        pd.testing.assert_frame_equal(tenfold.read(tmp_path / name), clean, obj=name)
+    assert read_source(tmp_path / "t.xlsx", ReadSettings()).origin["line"].tolist() == [4, 5, 6]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause", "setting", "value"),
+    [
+        (b"a,b\n1,01/02/2024\n", "line 2.*day_first", {"day_first": True}, datetime(2024, 2, 1)),
+        (b"a,b\n1,caf\xe9\n", "line 2.*UTF-8.*encoding", {"encoding": "cp1252"}, "café"),
+        (b'a,b\n1,"1,234"\n', "line 2.*decimal", {"decimal": ","}, 1.234),
+    ],
+)
+def test_what_is_ambiguous_names_its_setting(read, content, cause, setting, value):
+    with pytest.raises(DataError, match=f"(?s){cause}"):
+        read(content)
+    assert read(content, **setting)["b"][0] == value
+
+
+def test_lines_count_through_breaks_in_cells_and_blank_rows(tmp_path):
+    (tmp_path / "t.csv").write_text('Title\n\nn,note\n1,"two\nlines"\n\n2,x\n3,y\n')
+    assert read_source(tmp_path / "t.csv", ReadSettings()).origin["line"].tolist() == [4, 7, 8]
+
+
+def test_a_word_far_down_a_column_of_numbers_keeps_all_spellings(read):
+    frame = read("a,b\n" + "1.50,2\n" * 900_000 + "oops,3\n")
+    assert (list(frame["a"].cat.categories), frame["b"].sum()) == (["1.50", "oops"], 1_800_003)
+
+
+def test_a_table_with_a_customer_and_a_product_is_not_ratings(read):
+    assert "age" in read("customer,product,score,age,left\n1,a,3,40,no\n2,b,4,50,yes\n")
+    assert list(read("Customer ID,product,Stars,note\n1,a,3,x\n")) == ["user", "item", "rating"]
+    assert read("who,what\n007,b\n", user="who", item="what")["user"].tolist() == ["007"]
+
+
+WORDS = st.text(st.sampled_from('ab é日,;"\n\t|'), max_size=5).map(lambda text: f"w{text}w")
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.integers(-(2**62), 2**62), st.floats(-1e30, 1e30).map(lambda x: x + 0.0), WORDS
+        ),
+        min_size=1,
+        max_size=8,
+    ),
+    st.sampled_from(",\t|"),
+)
+def test_what_is_written_is_read(tmp_path_factory, rows, separator):
+    path = tmp_path_factory.mktemp("csv") / "t.csv"
+    pd.DataFrame(rows, columns=["whole", "real", "word"]).to_csv(path, sep=separator, index=False)
+    assert list(tenfold.read(path).itertuples(index=False, name=None)) == rows
+
+
+def test_every_real_file_of_data_reads(real_data):
+    prose = (".md", ".names", ".arff")
+    for path in real_data.rglob("*"):
+        if path.is_file() and not (
+            path.suffix in prose or path.stem.lower() == "readme" or "j48" in path.parent.name
+        ):
+            assert len(tenfold.read(path, include_private=True)), path
+    heart = tenfold.read(real_data / "cleveland/processed.cleveland.data")
+    assert (heart.shape, int(heart.isna().sum().sum())) == ((303, 14), 6)
