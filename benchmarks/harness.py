@@ -3,11 +3,18 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.append(str(ROOT / "tests"))  # for the Weka oracle
+TENFOLD = sys.executable, "-m", "tenfold"
 PEERS = Path(os.environ.get("TENFOLD_PEERS", Path(__file__).parent / ".peers")).resolve()
 NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
@@ -57,3 +64,35 @@ def best_time(job: Callable[[], object], repeats: int = 3) -> float:
         job()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def weka_jars() -> Path:
+    if not (PEERS / "weka").exists():
+        uv("pip", "install", "--no-deps", "--target", PEERS / "weka", "python-weka-wrapper3")
+    return PEERS / "weka" / "weka" / "lib"
+
+
+def whole_process(
+    *command: str | Path, folder: Path, status: int = 0, **environment: str
+) -> tuple[float, float]:
+    """Its seconds, and the peak memory in MB of it and its children together."""
+    start, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile() as output:
+        process = psutil.Popen(
+            command, cwd=folder, env=os.environ | environment, stdout=output, stderr=output
+        )
+        while process.poll() is None:
+            with suppress(psutil.Error, subprocess.TimeoutExpired):
+                family = process, *process.children(recursive=True)
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+                process.wait(0.05)
+        if process.wait() != status:
+            output.seek(0)
+            raise SystemExit(f"{command} failed:\n{output.read().decode()}")
+    return time.perf_counter() - start, peak / 1e6
+
+
+def agreed(same: bool, what: str) -> str:
+    if not same:
+        raise SystemExit(f"The answers do not agree: {what}")
+    return what

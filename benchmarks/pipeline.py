@@ -11,10 +11,9 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from harness import Row, best_time, peer_python
+from harness import TENFOLD, Row, best_time, peer_python
 
 STOCK = Path(__file__).resolve().parent / "stock"
-TENFOLD = sys.executable, "-m", "tenfold"
 ZOO_JOB = "run", "zoo", "--model", "bernoulli_nb", "--model", "extra_trees", "--folds", "10"
 
 

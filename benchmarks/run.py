@@ -9,7 +9,7 @@ from pathlib import Path
 from harness import Row
 
 PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
-MODULES = ("pipeline", "trees", "recommenders", "reading", "checking", "scale")
+MODULES = ("pipeline", "trees", "recommenders", "reading", "scale")
 _COSTS = ("s", "MB")
 
 

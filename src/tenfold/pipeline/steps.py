@@ -159,8 +159,10 @@ def _join(
     for name in sorted({name for tables in results for name in tables}):
         lengths = [len(tables.get(name, ())) for tables in results]
         table = pd.concat([t.pop(name) for t in results if name in t], ignore_index=True)
-        table.insert(0, "fold", folds.repeat(lengths))
-        table.insert(0, "protocol", protocols.repeat(lengths))
-        table.insert(0, "model", pd.Categorical([model]).repeat(len(table)))
-        joined[name] = table
+        front = {
+            "model": pd.Categorical([model]).repeat(len(table)),
+            "protocol": protocols.repeat(lengths),
+            "fold": folds.repeat(lengths),
+        }
+        joined[name] = pd.concat([pd.DataFrame(front, copy=False), table], axis=1)
     return joined

@@ -1,5 +1,7 @@
 """Testing a model on one split, and summing up its splits."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -51,8 +53,10 @@ def summarise(prepared: Stage, joined: dict[str, pd.DataFrame]) -> Output:
         # Repeats test each row again, so counts are for one pass on average.
         passes = sample.design.details["repeats"] if protocol == "cv" else 1
         found = _predictions(table[table["protocol"] == protocol], sample.schema, passes)
-        sums = error_sums[error_sums["protocol"] == protocol].select_dtypes(float).sum() / passes
-        tables = _protocol_tables(sample, found, sums.to_dict(), passes)
+        own = error_sums[error_sums["protocol"] == protocol].select_dtypes(float)
+        # The last bits of pandas' sum depend on how the frame lies in memory.
+        sums = {name: math.fsum(column) / passes for name, column in own.items()}
+        tables = _protocol_tables(sample, found, sums, passes)
         for name, part in tables.items():
             part.insert(0, "protocol", protocol)
             parts.setdefault(name, []).append(part)

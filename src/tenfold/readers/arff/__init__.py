@@ -38,7 +38,7 @@ def read_arff(request: Request) -> Reading:
 
 
 def _column(attribute: Attribute, index: int, parts: list[Rows], count: int) -> Any:
-    """What a sparse row leaves out is zero: the first nominal value, 1970, or empty text."""
+    """What a sparse row leaves out is zero: the first nominal value, 1970, or the first text."""
     kinds = {"numeric": "float64", "date": TIME, "nominal": "int32", "string": "int64"}
     column = np.zeros(count, kinds[attribute.type])
     texts, start, text_count = [pa.array([""])], 0, 1
@@ -53,5 +53,8 @@ def _column(attribute: Attribute, index: int, parts: list[Rows], count: int) -> 
     if attribute.type == "nominal":
         return pd.Categorical.from_codes(column, dtype=attribute.dtype, validate=False)
     if attribute.type == "string":
-        return pd.array(pa.chunked_array(texts).cast(pa.large_string()).take(column), dtype="str")
+        text = pa.chunked_array(texts).cast(pa.large_string())
+        if text.null_count < len(text) - 1:
+            column[column == 0] = 1 + np.asarray(text[1:].is_valid()).argmax()
+        return pd.array(text.take(column), dtype="str")
     return column
