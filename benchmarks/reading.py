@@ -12,6 +12,7 @@ from harness import Row, agreed, best_time, peer_python, real_data, weka_jars
 from scipy.io.arff import loadarff
 
 import tenfold
+from tests import weka
 
 _LIAC = """
 import arff, json, sys, timeit
@@ -23,8 +24,6 @@ print(json.dumps([min(timeit.repeat(load, number=1, repeat=3)), [r[0] for r in l
 
 
 def measure() -> list[Row]:
-    import weka
-
     with TemporaryDirectory() as name:
         paths = [
             real_data() / f"arff/{stem}.arff"

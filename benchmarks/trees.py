@@ -13,20 +13,20 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
 import tenfold
+from tests import weka
 
-_SHOWN = ("heart-c", "letter", "skin-segmentation", "sylva_prior", "synthetic")
-_FIT = "import pandas as pd, tenfold; X = pd.read_parquet('t'); y = X.pop('label'); "
-_FIT += "tenfold.C45Classifier().fit(X, y)"
+_FIT = """
+import numpy as np, pandas as pd, tenfold
+tenfold.C45Classifier().fit(pd.DataFrame(np.load("X.npy"), copy=False), np.load("y.npy"))
+"""
 
 
 def measure() -> list[Row]:
-    import weka
-
     with TemporaryDirectory() as name:
         folder = Path(name)
         paths = [real_data() / "cleveland/heart-c.arff", *sorted(real_data().glob("arff/*.arff"))]
         paths.append(weka.write_arff(folder / "synthetic.arff", synthetic.table(100_000)))
-        looped = [path for path in paths if path.stem in _SHOWN[:2]]
+        looped = [path for path in paths if path.stem in ("heart-c", "letter")]
         questions = [("time", path, "") for path in paths] + [("time-folds", p, "") for p in looped]
         answers = [list(map(float, each.split())) for each in weka.ask(weka_jars(), questions)]
         times = pd.DataFrame([_times(p, *a) for p, a in zip(paths, answers, strict=False)])
@@ -35,36 +35,43 @@ def measure() -> list[Row]:
 
 
 def _times(path: Path, weka_fit: float, weka_predict: float, nodes: float) -> dict[str, object]:
+    [third] = weka.ask(weka_jars(), [("time-three", path, "")])
     X = tenfold.read(path)
     y, repeats = X.pop(X.columns[-1]), 30 if X.size < 200_000 else 3
     tree, cart = tenfold.C45Classifier().fit(X, y), DecisionTreeClassifier(criterion="entropy")
     agreed(tree.n_nodes_ == nodes, f"the size of the tree for {path.name}")
     # scikit-learn gets its numbers ready-made, with nominal values as codes.
-    codes = {name: X[name].cat.codes for name in X.select_dtypes("category")}
-    numbers, labels = X.assign(**codes).to_numpy(np.float32), y.cat.codes.to_numpy()
+    numbers, labels = _numbers(X).to_numpy(np.float32), y.cat.codes.to_numpy()
     return {
         "table": f"{path.stem} ({len(X):,} x {X.shape[1]:,})",
+        "rows": len(X),
         "fit": best_time(lambda: tree.fit(X, y), repeats),
         "predict": best_time(lambda: tree.predict_proba(X), repeats),
-        "fit Weka": weka_fit,
-        "predict Weka": weka_predict,
+        "fit Weka": float(third),
+        "fit Weka, hot": weka_fit,
+        "predict Weka, hot": weka_predict,
         "fit scikit-learn": best_time(lambda: cart.fit(numbers, labels), repeats),
         "predict scikit-learn": best_time(lambda: cart.predict_proba(numbers), repeats),
     }
 
 
 def _summary(times: pd.DataFrame) -> list[Row]:
-    print(times.to_string(), file=sys.stderr)
-    rows, means = [], times.apply(geometric_mean)
-    for job in ("fit", "predict"):
-        for peer, same in (("Weka", "same tree sizes"), ("scikit-learn", "CART is another tree")):
-            name = f"C4.5 {job}, geometric mean of {len(times)} tables"
-            rows.append(Row(name, means[job], peer, means[f"{job} {peer}"], agreement=same))
-            worst = (times[f"{job} {peer}"] / times[job]).idxmin()
-            shown = [t for t in times.index if t.split()[0] in _SHOWN and job == "fit"]
-            for table in dict.fromkeys([*shown, worst]):
-                name = f"C4.5 {job}, {table}" + ", the worst ratio" * (table == worst)
-                rows.append(Row(name, times[job][table], peer, times[f"{job} {peer}"][table]))
+    groups = {
+        "geometric mean of {} tables": times,
+        "the {} of 10,000 rows or more": times[times["rows"] >= 10_000],
+    }
+    rows = []
+    for job, _, peer in (column.partition(" ") for column in times if " " in column):
+        ours, theirs = times[job], times[f"{job} {peer}"]
+        same = "CART is another tree" if peer == "scikit-learn" else "same tree sizes"
+        for name, group in groups.items():
+            means = [geometric_mean(each[group.index]) for each in (ours, theirs)]
+            rows.append(
+                Row(f"C4.5 {job}, {name.format(len(group))}", means[0], peer, means[1], "s", same)
+            )
+        if job == "fit":
+            worst = (theirs / ours).idxmin()
+            rows.append(Row(f"C4.5 fit, the worst: {worst}", ours[worst], peer, theirs[worst]))
     return rows
 
 
@@ -77,15 +84,30 @@ def _folds(path: Path, seconds: float, correct: float) -> Row:
 
     same = agreed(loop() == correct, "same count")
     return Row(
-        f"C4.5 in `cross_val_predict`, {path.stem}", best_time(loop), "Weka", seconds, "s", same
+        f"C4.5 in `cross_val_predict`, {path.stem}",
+        best_time(loop),
+        "Weka, hot",
+        seconds,
+        "s",
+        same,
     )
+
+
+def _numbers(X: pd.DataFrame) -> pd.DataFrame:
+    return X.assign(**{name: X[name].cat.codes for name in X.select_dtypes("category")})
+
+
+def _save(folder: Path, rows: int) -> None:
+    table = _numbers(synthetic.table(rows))
+    np.save(folder / "y.npy", table.pop("label"))
+    np.save(folder / "X.npy", table.to_numpy(float))
 
 
 def _processes(folder: Path) -> list[Row]:
     command, cache = (sys.executable, "-c", _FIT), str(folder / "cache")
-    synthetic.table(300).to_parquet(folder / "t")
+    _save(folder, 300)
     cold, warm = (whole_process(*command, folder=folder, NUMBA_CACHE_DIR=cache)[0] for _ in "12")
-    synthetic.table(1_000_000).to_parquet(folder / "t")
+    _save(folder, 1_000_000)
     seconds, memory = whole_process(*command, folder=folder)
     return [
         Row("A script that fits a small tree, the first time ever", cold),

@@ -29,6 +29,7 @@ public class Oracle {
         Instances data = read(file);
         if (job.equals("read")) return values(data);
         if (job.equals("time-read")) return "" + best(3, () -> read(file));
+        if (job.equals("time-three")) return "" + best(3, () -> fit(data, options));
         J48 tree = fit(data, options);
         if (job.equals("time")) {
             // Small tables repeat for longer, so that the JIT compiler has warmed up.

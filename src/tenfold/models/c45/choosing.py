@@ -58,7 +58,7 @@ def propose(
     n_known = count_known(entries)
     for label in group.classes:
         known[label] = 0.0
-    add_weights(entries[n_known:], group.members, known)
+    add_weights(entries[n_known:], group.members, known, 1.0)
     weight = impurity = 0.0
     for label in group.classes:
         known[label] = group.class_weights[label] - known[label]
@@ -83,7 +83,7 @@ def propose(
         branch_terms = x_log_x(left) + x_log_x(weight - left)
     else:
         class_terms, branch_terms, n_heavy = _sum_branches(
-            entries[:n_known], group, training.min_leaf, tallies.left
+            entries[:n_known], group, training.min_leaf, tallies
         )
         bits = impurity - (branch_terms - class_terms)
         bits = 0.0 if abs(bits * weight / group.weight) < EPSILON else bits
@@ -103,26 +103,36 @@ def count_known(entries: Integers) -> int:
 
 @subroutine
 def _sum_branches(
-    entries: Integers, group: Group, min_leaf: float, in_branch: Floats
+    entries: Integers, group: Group, min_leaf: float, tallies: Tallies
 ) -> tuple[float, float, int]:
-    """Sum x_log_x over the branches' class weights and weights; count the branches heavy enough."""
+    """Sum x_log_x over the branches' class weights and weights; count the branches heavy enough.
+
+    The branch of the middle entry is likely the largest, and gets what the others leave.
+    """
+    in_branch, rest = tallies.left, tallies.terms
     for label in group.classes:
-        in_branch[label] = 0.0
+        in_branch[label], rest[label] = 0.0, tallies.known[label]
     class_terms = branch_terms = 0.0
     n_heavy = start = 0
     while start < len(entries):
         end = end_of_rank(entries, start, entries[start] >> 32)
-        add_weights(entries[start:end], group.members, in_branch)
-        weight, by_row = 0.0, end - start < len(group.classes)
-        for at in range(end - start if by_row else len(group.classes)):
-            if by_row:
-                label = np.int64(group.members[np.uint32(entries[start + at])].label)
-            else:
-                label = group.classes[at]
-            weight += in_branch[label]
-            class_terms += x_log_x(in_branch[label])
-            in_branch[label] = 0.0
-        branch_terms += x_log_x(weight)
-        n_heavy += weight > min_leaf - EPSILON
+        if not start <= len(entries) // 2 < end:
+            add_weights(entries[start:end], group.members, in_branch, 1.0)
+            weight, by_row = 0.0, end - start < len(group.classes)
+            for at in range(end - start if by_row else len(group.classes)):
+                if by_row:
+                    label = np.int64(group.members[np.uint32(entries[start + at])].label)
+                else:
+                    label = group.classes[at]
+                weight += in_branch[label]
+                rest[label] -= in_branch[label]
+                class_terms += x_log_x(in_branch[label])
+                in_branch[label] = 0.0
+            branch_terms += x_log_x(weight)
+            n_heavy += weight > min_leaf - EPSILON
         start = end
-    return class_terms, branch_terms, n_heavy
+    weight = 0.0
+    for label in group.classes:
+        weight += rest[label]
+        class_terms += x_log_x(rest[label])
+    return class_terms, branch_terms + x_log_x(weight), n_heavy + (weight > min_leaf - EPSILON)

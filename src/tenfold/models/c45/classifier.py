@@ -18,7 +18,7 @@ from tenfold.errors import DataError
 from tenfold.models.c45.arithmetic import EPSILON, Floats, Integers, Records
 from tenfold.models.c45.choosing import Training
 from tenfold.models.c45.columns import GAP, MEMBER, NUMERIC, averaged, sorted_columns
-from tenfold.models.c45.encoding import Categories, encode, find_categories
+from tenfold.models.c45.encoding import Categories, columns_of, encode, find_categories
 from tenfold.models.c45.growing import Grower
 from tenfold.models.c45.pruning import prune
 from tenfold.models.c45.tree import Tree, finished_tree, probabilities
@@ -170,15 +170,25 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
                 return np.require(array.T, float, ["C", "W"])
             X = pd.DataFrame(array)
         else:
-            validate_data(self, X, reset=fitting, skip_check_array=True)
+            self._match_names(X, fitting=fitting)
+        columns = columns_of(X)
         if fitting:
             if not X.size:
                 raise DataError(f"X has {len(X)} rows and {X.shape[1]} columns.")
-            self.categories_ = find_categories(X)
-        return encode(X, self.categories_)
+            self.categories_ = find_categories(columns)
+        return encode(columns, self.categories_)
+
+    def _match_names(self, X: pd.DataFrame, *, fitting: bool) -> None:
+        """`validate_data` costs as much as a small fit, so it gets only the unusual cases."""
+        names = np.asarray(X.columns, object)
+        if fitting and X.columns.dtype == "str" and X.columns.is_unique:
+            self.feature_names_in_, self.n_features_in_ = names, len(names)
+        elif fitting or not np.array_equal(names, getattr(self, "feature_names_in_", None)):
+            validate_data(self, X, reset=fitting, skip_check_array=True)
 
     def _declared_probabilities(self, X: Any) -> Floats:
-        check_is_fitted(self, "tree_")
+        if not hasattr(self, "tree_"):
+            check_is_fitted(self, "tree_")
         values = self._values(X, fitting=False)
         return probabilities(self.tree_, values, len(self.declared_classes_))[0]
 

@@ -135,7 +135,7 @@ def end_of_rank(column: Integers, start: int, rank: int) -> int:
 
 
 @subroutine
-def add_weights(entries: Integers, members: Records, class_weights: Floats) -> None:
+def add_weights(entries: Integers, members: Records, class_weights: Floats, sign: float) -> None:
     for entry in entries:
         member = members[np.uint32(entry)]
-        class_weights[member.label] += member.weight
+        class_weights[member.label] += sign * member.weight

@@ -128,7 +128,12 @@ def _bound_blocks(column: Column, first: int, last: int, tallies: Tallies) -> in
             end = end_of_rank(entries, end, entries[end] >> 32)
         block = tallies.blocks[count]
         block.end = end = end if end < last else last
-        add_weights(entries[start:end], column.members, left)
+        if end - start > len(entries) - end + len(classes):  # as for a column of mostly zeros
+            for label in classes:
+                left[label] = tallies.known[label]
+            add_weights(entries[end:], column.members, left, -1.0)
+        else:
+            add_weights(entries[start:end], column.members, left, 1.0)
         earlier_weight, left_weight = left_weight, 0.0
         for label in classes:
             left_weight += left[label]

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from tenfold.errors import DataError
-from tenfold.models.c45.arithmetic import Floats
+from tenfold.models.c45.arithmetic import Floats, Integers
+from tenfold.models.compiling import kernel
 
 Categories = dict[int, pd.Index]  # by the place of each nominal feature
 
@@ -14,45 +15,54 @@ _FLAGS = pd.Index([False, True])
 _EPOCH = pd.Timestamp(0, unit="us")
 
 
-def find_categories(frame: pd.DataFrame) -> Categories:
+def columns_of(frame: pd.DataFrame) -> list[Any]:
+    """The columns' arrays. Making a Series of each takes longer than growing a small tree."""
+    return list(frame._iter_column_arrays())
+
+
+def find_categories(columns: list[Any]) -> Categories:
     """A Categorical declares its values. Booleans have two, and text has those that occur."""
     categories = {}
-    for place, dtype in enumerate(frame.dtypes.tolist()):
-        if isinstance(dtype, pd.CategoricalDtype):
-            categories[place] = dtype.categories
-        elif dtype.kind == "b":
+    for place, column in enumerate(columns):
+        if type(column) is pd.Categorical:
+            categories[place] = column.categories
+        elif column.dtype.kind == "b":
             categories[place] = _FLAGS
-        elif dtype.kind == "O":
-            distinct = pd.Index(frame.iloc[:, place].dropna().unique().tolist())
+        elif column.dtype.kind == "O":
+            distinct = pd.Index(pd.Series(column).dropna().unique().tolist())
             if distinct.dtype.kind not in "iuf":
                 categories[place] = distinct[distinct.astype("str").argsort()]
     return categories
 
 
-def encode(frame: pd.DataFrame, categories: Categories) -> Floats:
+def encode(columns: list[Any], categories: Categories) -> Floats:
     """A nominal value that is not among the categories counts as missing."""
-    if not categories and all(dtype.kind in "iuf" for dtype in set(frame.dtypes.tolist())):
-        return np.require(frame.to_numpy(float, na_value=np.nan).T, requirements=["C", "W"])
-    values = np.empty(frame.shape[::-1])
-    for place, (name, column) in enumerate(frame.items()):
+    values = np.empty((len(columns), len(columns[0])))
+    for place, column in enumerate(columns):
         if place in categories:
-            _write_codes(column.array, categories[place], values[place])
+            values[place] = _codes(column, categories[place])
+        elif type(column) is np.ndarray and column.dtype.kind in "iuf":
+            values[place] = column
         else:
-            values[place] = _numbers(name, column)
+            values[place] = _numbers(place, pd.Series(column))
+    _blank_unknown(values, np.fromiter(categories, np.int64))
     return values
 
 
-def _write_codes(column: Any, known: pd.Index, out: Floats) -> None:
-    labels = column if isinstance(column, pd.Categorical) else pd.Categorical(column)
-    if labels.categories is known:
-        places = np.arange(len(known) + 1.0)
-    else:
-        given = labels.categories
-        same_kind = given.dtype == known.dtype
-        found = known.get_indexer(given) if same_kind else _by_equality(known, given)
-        places = np.append(np.where(found < 0, np.nan, found), 0.0)
-    places[-1] = np.nan
-    np.take(places, labels.codes, out=out, mode="wrap")
+@kernel
+def _blank_unknown(values: Floats, nominal: Integers) -> None:
+    for place in nominal:
+        for row in range(values.shape[1]):
+            values[place, row] = values[place, row] if values[place, row] >= 0 else np.nan
+
+
+def _codes(column: Any, known: pd.Index) -> Any:
+    labels = column if type(column) is pd.Categorical else pd.Categorical(column)
+    given = labels.categories
+    if given is known or given.is_(known):
+        return labels.codes
+    found = known.get_indexer(given) if given.dtype == known.dtype else _by_equality(known, given)
+    return np.append(found, -1)[labels.codes]
 
 
 def _by_equality(known: pd.Index, given: pd.Index) -> Any:
@@ -61,9 +71,7 @@ def _by_equality(known: pd.Index, given: pd.Index) -> Any:
     return np.array([places.get(value, -1) for value in given], int)
 
 
-def _numbers(name: Any, column: pd.Series) -> Any:
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
-        return column.to_numpy()
+def _numbers(place: int, column: pd.Series) -> Any:
     if column.dtype.kind == "M":  # milliseconds, as in Weka
         column = (column.dt.tz_convert(None) if column.dt.tz else column) - _EPOCH
     if column.dtype.kind == "m":
@@ -71,4 +79,4 @@ def _numbers(name: Any, column: pd.Series) -> Any:
     try:
         return column.to_numpy(float, na_value=np.nan)
     except ValueError:
-        raise DataError(f"The column {name!r} must hold numbers, as in training.") from None
+        raise DataError(f"Column {place + 1} must hold numbers, as in training.") from None

@@ -15,12 +15,14 @@ from tenfold.models.c45.routing import (
     TALLY,
     VISIT,
     Routes,
+    add_rows,
+    add_tallies,
     any_missing,
     divide,
     drop_missing,
     join,
     take_in_missing,
-    tally,
+    take_tallies,
 )
 from tenfold.models.compiling import kernel, subroutine
 
@@ -35,6 +37,7 @@ class _Pruning(NamedTuple):
     tallies: Records
     trial_tallies: Records
     has_missing: Integers  # by feature
+    is_complete: bool  # whether no value is missing
     confidence: float  # 0 to leave the tree unpruned
     z: float
 
@@ -66,6 +69,7 @@ def prune(
             np.empty(len(nodes) * min(n_classes, 8) + n_classes, TALLY),
             np.empty(n_classes, TALLY),
             training.features["n_missing"].copy(),
+            not training.features["n_missing"].any(),
             float(confidence or 0),
             z,
         )
@@ -102,22 +106,23 @@ def _prune(routes: Routes, pruning: _Pruning, n_nodes: int) -> bool:
     root.stop = len(members)
     while top >= 0:
         visit = visits[top]
+        if n_nodes == len(nodes) or n_tallies + len(routes.class_weights) > len(pruning.tallies):
+            return False
+        if visit.node < 0:
+            _add_leaf(nodes, n_nodes, visits[visit.parent].node, visit)
+            n_nodes += 1
+        node = nodes[visit.node]
         if visit.state == _NEW:
-            if n_nodes == len(nodes) or n_tallies + len(routes.class_weights) > len(
-                pruning.tallies
-            ):
-                return False
-            if visit.node < 0:
-                _add_leaf(nodes, n_nodes, visits[visit.parent].node, visit)
-                n_nodes += 1
-            n_tallies += _enter(routes, pruning, visit, n_tallies)
-            goes_down = nodes[visit.node].feature >= 0
-        else:
+            take_in_missing(visit, members, routes.aside)
+            node.start, node.stop = visit.start, visit.stop
+        goes_down = visit.state == _NEW and node.feature >= 0
+        if not goes_down:
+            n_tallies += _weigh(routes, pruning, node, n_tallies)
+        if visit.state == _DIVIDED:
             outcome = _settle(routes, pruning, top)
             if outcome == NO_ROOM:
                 return False
             goes_down = outcome == 1
-        node = nodes[visit.node]
         if goes_down:
             visit.state = _NEW  # which the children inherit
             top, node.n_missing = divide(routes, members, top)
@@ -140,12 +145,17 @@ def _add_leaf(nodes: Records, index: int, parent: int, visit: Any) -> None:
 
 
 @subroutine
-def _enter(routes: Routes, pruning: _Pruning, visit: Any, n_tallies: int) -> int:
-    take_in_missing(visit, pruning.members, routes.aside)
-    node, rows = routes.nodes[visit.node], pruning.members[visit.start : visit.stop]
-    node.start, node.stop, node.first_tally = visit.start, visit.stop, n_tallies
-    node.n_tallies, node.weight, errors = tally(
-        rows, routes.class_weights, pruning.tallies[n_tallies:]
+def _weigh(routes: Routes, pruning: _Pruning, node: Any, n_tallies: int) -> int:
+    """A leaf by its rows, and any other node by its children."""
+    if node.feature < 0:
+        add_rows(pruning.members[node.start : node.stop], routes.class_weights)
+    child = node.child if node.feature >= 0 else -1
+    while child >= 0:
+        add_tallies(routes.nodes[child], pruning.tallies, routes.class_weights)
+        child = routes.nodes[child].sibling
+    node.first_tally = n_tallies
+    node.n_tallies, node.weight, errors = take_tallies(
+        routes.class_weights, pruning.tallies[n_tallies:]
     )
     node.as_tree = node.as_leaf = estimated_errors(
         node.weight, errors, pruning.confidence, pruning.z
@@ -203,7 +213,9 @@ def _errors_if_raised(routes: Routes, pruning: _Pruning, base: int, heaviest: in
     start, stop = (node.stop, node.stop) if node.n_missing else (child.start, child.stop)
     first.stop = join(members[node.start : start], members[stop : node.stop], trial)
     total = 0.0 if node.n_missing else child.as_tree
-    while top > base:
+    # The sum only grows, so the trial can stop once it has lost; unless shares may yet change.
+    lost_at = node.as_tree + 2 * _PRUNE_SLACK if node.n_missing or pruning.is_complete else np.inf
+    while top > base and total < lost_at:
         visit = routes.visits[top]
         top -= 1
         if visit.state == _DONE or visit.stop - visit.start + visit.n_missing == 0:
@@ -212,8 +224,8 @@ def _errors_if_raised(routes: Routes, pruning: _Pruning, base: int, heaviest: in
         if visit.state == _ADDED_ROWS and visit.node >= 0:
             total -= _add_own_rows_if_needed(routes, pruning, visit)
         if visit.node < 0 or nodes[visit.node].feature < 0:
-            rows = trial[visit.start : visit.stop]
-            _, weight, errors = tally(rows, routes.class_weights, pruning.trial_tallies)
+            add_rows(trial[visit.start : visit.stop], routes.class_weights)
+            _, weight, errors = take_tallies(routes.class_weights, pruning.trial_tallies)
             total += estimated_errors(weight, errors, pruning.confidence, pruning.z)
         else:
             top, _ = divide(routes, trial, top + 1)
@@ -227,7 +239,10 @@ def _errors_if_raised(routes: Routes, pruning: _Pruning, base: int, heaviest: in
 def _add_own_rows_if_needed(routes: Routes, pruning: _Pruning, visit: Any) -> float:
     """Gives the estimate that no longer holds."""
     node, added = routes.nodes[visit.node], pruning.trial[visit.start : visit.stop]
-    if node.feature >= 0 and not (
+    if node.feature < 0:
+        add_tallies(node, pruning.tallies, routes.class_weights)
+        return node.as_tree
+    if not (
         pruning.has_missing[node.feature]
         and (node.n_missing or any_missing(added, routes.values[node.feature]))
     ):

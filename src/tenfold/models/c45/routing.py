@@ -69,14 +69,22 @@ def take_in_missing(visit: Any, members: Records, aside: Records) -> None:
 
 
 @subroutine
-def tally(members: Records, class_weights: Floats, tallies: Records) -> tuple[int, float, float]:
-    """Fills `tallies`. Gives their number, the weight, and the weight outside the majority."""
+def add_rows(members: Records, class_weights: Floats) -> None:
     for member in members:
         class_weights[member.label] += member.weight
+
+
+@subroutine
+def add_tallies(node: Any, tallies: Records, class_weights: Floats) -> None:
+    for each in tallies[node.first_tally : node.first_tally + node.n_tallies]:
+        class_weights[each.label] += each.weight
+
+
+@subroutine
+def take_tallies(class_weights: Floats, tallies: Records) -> tuple[int, float, float]:
+    """Moves the weights to `tallies`. Gives their number, their sum, and all but the largest."""
     count, weight, majority = 0, 0.0, 0.0
-    by_row = len(members) < len(class_weights)
-    for at in range(len(members) if by_row else len(class_weights)):
-        label = np.int64(members[at].label) if by_row else at
+    for label in range(len(class_weights)):
         if class_weights[label] > 0:
             tallies[count].label, tallies[count].weight = label, class_weights[label]
             count += 1

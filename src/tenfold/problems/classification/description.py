@@ -76,10 +76,13 @@ def _most_telling(bayes: pd.DataFrame) -> pd.DataFrame:
 
 
 def _mistakes(winner: Contender, schema: Schema) -> pd.DataFrame:
-    table = winner.evaluated.table("predictions")
-    wrong = table[(table["protocol"] == "cv") & (table["actual"] != table["predicted"])]
+    table = winner.evaluated.table(
+        "predictions", ["protocol", "row", "line", "actual", "predicted"]
+    )
+    shares = winner.evaluated.table("predictions", probability_columns(schema))
+    table["probability"] = shares.max(axis=1).astype(float)
     worst = (
-        wrong.assign(probability=wrong[probability_columns(schema)].max(axis=1).astype(float))
+        table[(table["protocol"] == "cv") & (table["actual"] != table["predicted"])]
         .sort_values(["probability", "row"], ascending=[False, True], kind="stable")
         .drop_duplicates("row")
         .head(_MOST_MISTAKES)
