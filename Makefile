@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # Without bytecode, the libraries take three times as long to import.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench lowest
 
 run: $(VENV)/installed
 	$(BIN)/tenfold run
@@ -22,9 +22,16 @@ lint: $(VENV)/installed
 bench: $(VENV)/installed
 	$(BIN)/python benchmarks/run.py $(ONLY)
 
+lowest: $(VENV)/installed
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip install --quiet --python .venv-lowest --resolution lowest-direct -e '.[dask]'
+	$(BIN)/uv pip install --quiet --python .venv-lowest --compile-bytecode -e '.[dev,dask]' pip
+	.venv-lowest/bin/pytest -n auto --dist worksteal
+
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
 		-c constraints.txt -e '.[dev,dask]'
+	$(BIN)/python scripts/compile_kernels.py
 	touch $@

@@ -30,6 +30,8 @@ UNTIDY = {
     "month names": CLEAN.replace("2024-01-31", "31 Jan 2024").replace(
         "2024-02-01", "1 February 2024"
     ),
+    "a total": CLEAN + "Total,,1201.75,,\n",
+    "dashes under the header": CLEAN.replace("paid\n", "paid\n---,---,-,,\n"),
     "a missing word": CLEAN.replace("null,,", "null,N/A,"),
 }
 
@@ -90,6 +92,11 @@ def test_what_is_ambiguous_names_its_setting(read, content, cause, setting, valu
     with pytest.raises(DataError, match=f"(?s){cause}"):
         read(content)
     assert read(content, **setting)["b"][0] == value
+
+
+def test_a_last_row_that_only_says_total_is_data(read):
+    assert len(read("kind,n\npartial,1\npartial,2\ntotal,7\n")) == 3
+    assert len(read("kind,n\npartial,1\npartial,2\nTotal,3\n")) == 2
 
 
 def test_lines_count_through_breaks_in_cells_and_blank_rows(tmp_path):

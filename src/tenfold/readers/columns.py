@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +13,10 @@ import pyarrow.compute as pc
 from tenfold.config.settings import ReadSettings
 from tenfold.readers import dates, limits, numbers
 from tenfold.readers.inference import Rule, Style, convert, number_column
+from tenfold.readers.margins import is_filler, is_total
 from tenfold.readers.names import listed
 from tenfold.readers.source import File
-from tenfold.readers.strings import BadValue, flags, quote, raw, trim
+from tenfold.readers.strings import BadValue, flags, quote, raw, trim, with_nulls
 from tenfold.readers.text import in_parallel
 
 _STYLE_ROWS = 1000
@@ -39,10 +41,17 @@ class Grid:
     separator: str | None = None
 
 
+class _Pending(NamedTuple):
+    load: Callable[[], Batch]
+    is_first: bool
+    is_last: bool
+
+
 class _Packed(NamedTuple):
     columns: dict[int, pa.Array]  # numbers, or dictionary-encoded text
     lines: np.ndarray
     headers: np.ndarray  # the lines that repeat the header
+    totals: np.ndarray  # the last line, if it sums up the others
     padded: set[int]
 
 
@@ -53,11 +62,11 @@ def read_columns(
     style = Style(settings, settings.decimal or _decimal_mark(grid, settings), grid.separator)
     wanted = {index: rules[name] for index, name in enumerate(grid.names) if name in rules}
     as_text = {index for index, rule in wanted.items() if not _may_be_numbers(rule)}
-    packs = list(in_parallel(partial(_pack, grid, wanted, as_text, style), grid.batches()))
+    packs = list(in_parallel(partial(_pack, grid, wanted, as_text, style), _batches(grid)))
     pieces = {index: [pack.columns.pop(index) for pack in packs] for index in wanted}
     # A column that turns out to hold words needs the spellings that its numbers have lost.
     if mixed := {index: wanted[index] for index in wanted if _is_mixed(pieces[index])}:
-        again = list(in_parallel(partial(_pack, grid, mixed, set(mixed), style), grid.batches()))
+        again = list(in_parallel(partial(_pack, grid, mixed, set(mixed), style), _batches(grid)))
         pieces |= {index: [pack.columns.pop(index) for pack in again] for index in mixed}
     lines = np.concatenate([np.empty(0, np.int64), *(pack.lines for pack in packs)])
     columns = {}
@@ -68,6 +77,8 @@ def read_columns(
             pa.default_memory_pool().release_unused()
     if headers := [int(line) for pack in packs for line in pack.headers]:
         notes.append(f"The header is repeated, and was left out, on line {listed(headers)}.")
+    if packs and len(packs[-1].totals):
+        notes.append(f"The total on line {packs[-1].totals[0]} was left out.")
     if padded := sorted(set().union(*(pack.padded for pack in packs)) & set(wanted)):
         notes.append(
             f"Spaces around values were removed in {listed(grid.names[i] for i in padded)}."
@@ -80,6 +91,12 @@ def retype(
 ) -> Any:
     """A column of a typed format, spelt as text, under a rule that the user gave."""
     return _finish(file, name, [text.fill_null("").dictionary_encode()], lines, rule, style, [])
+
+
+def _batches(grid: Grid) -> Iterator[_Pending]:
+    for place, (load, following) in enumerate(pairwise(chain(grid.batches(), [None]))):
+        assert load
+        yield _Pending(load, place == 0, following is None)
 
 
 def _decimal_mark(grid: Grid, settings: ReadSettings) -> str | None:
@@ -99,9 +116,9 @@ def _is_mixed(pieces: list[pa.Array]) -> bool:
 
 
 def _pack(
-    grid: Grid, rules: dict[int, Rule], as_text: set[int], style: Style, load: Callable[[], Batch]
+    grid: Grid, rules: dict[int, Rule], as_text: set[int], style: Style, batch: _Pending
 ) -> _Packed:
-    untrimmed, lines = load()
+    untrimmed, lines = batch.load()
     cells = [trim(column) for column in untrimmed]
     padded = {
         i for i, column in enumerate(cells) if column is not untrimmed[i] and column != untrimmed[i]
@@ -109,13 +126,18 @@ def _pack(
     blank = _rows_equal(cells, [""] * len(cells))
     repeated = _rows_equal(cells, grid.header) & ~blank if grid.header else np.zeros_like(blank)
     kept = ~(blank | repeated)
+    filled = np.flatnonzero(kept)
+    if batch.is_first and len(filled) and is_filler(cells, filled[0]):
+        kept[filled[0]] = False
+    totals = filled[-1:] if batch.is_last and is_total(cells, filled) else filled[:0]
+    kept[totals] = False
     everything = kept.all()
     columns = {}
     for index, rule in rules.items():
         text = cells[index] if everything else cells[index].filter(kept)
         parsed = None if index in as_text else _plain_numbers(text, rule, style)
         columns[index] = text.dictionary_encode() if parsed is None else parsed
-    return _Packed(columns, lines[kept], lines[repeated], padded)
+    return _Packed(columns, lines[kept], lines[repeated], lines[totals], padded)
 
 
 def _rows_equal(cells: list[pa.Array], row: list[str]) -> np.ndarray:
@@ -136,9 +158,10 @@ def _plain_numbers(text: pa.Array, rule: Rule, style: Style) -> pa.Array | None:
             return None
     parse = partial(numbers.parse_numbers, mark=style.decimal or ".", keep_codes=rule.type is None)
     # Looking up every cell costs as much as parsing it, so first try without.
-    complete = style.settings.missing is None and np.diff(starts).all()
-    if complete and data.max(initial=0) <= ord("9") and (parsed := parse(text)) is not None:
-        return parsed
+    if style.settings.missing is None and data.max(initial=0) <= ord("9"):
+        filled = np.diff(starts) > 0
+        if (parsed := parse(text if filled.all() else with_nulls(text, filled))) is not None:
+            return parsed
     marked = style.without_marks(text, rule)
     present = style.without_words(marked)
     return None if present.null_count == len(text) > marked.null_count else parse(present)

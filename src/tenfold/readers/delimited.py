@@ -46,6 +46,8 @@ class Dialect:
         if self.separator == " ":
             data = data.replace(b"\t", b" ")
             return data.replace(b"\n ", b"\n").replace(b" \n", b"\n").lstrip(b" ")
+        if self.separator == self.delimiter:
+            return data
         return data.replace(self.separator.encode(), self.delimiter.encode())
 
     def rows(self, text: str, line: int = 1) -> Iterator[Row]:

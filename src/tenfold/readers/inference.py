@@ -79,7 +79,9 @@ def number_column(values: pa.Array | pa.ChunkedArray) -> Any:
     """float64, or int64, which is nullable only if it must be."""
     if pa.types.is_integer(values.type) and values.null_count:
         return pd.Int64Dtype().__from_arrow__(values)
-    return np.require(values.to_numpy(zero_copy_only=False), requirements="W")
+    chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
+    parts = [chunk.to_numpy(zero_copy_only=False) for chunk in chunks]
+    return np.concatenate([np.empty(0, values.type.to_pandas_dtype()), *parts])
 
 
 def to_nominal(text: pa.Array) -> pd.Categorical:

@@ -86,5 +86,7 @@ def _may_hold_codes(data: np.ndarray, starts: np.ndarray) -> bool:
         marks = np.count_nonzero((data == ord(".")) | (data == ord(",")))
         if marks < np.count_nonzero(lengths):
             return True
-    first = starts[:-1][lengths > 1]
-    return bool((data[first[data[first] == ord("0")] + 1] >= ord("0")).any())
+    if not len(data):
+        return False
+    first, second = (data[offset:].take(starts[:-1], mode="clip") for offset in (0, len(data) > 1))
+    return bool(((first == ord("0")) & (second >= ord("0")) & (lengths > 1)).any())

@@ -52,6 +52,13 @@ def blank_out(text: pa.Array, mask: Any) -> pa.Array:
     return pc.if_else(mask, pa.scalar(None, text.type), text)
 
 
+def with_nulls(text: pa.Array, valid: np.ndarray) -> pa.Array:
+    """As `blank_out`, without copying the text, for an array that has no nulls yet."""
+    bits = np.packbits(np.append(np.zeros(text.offset, bool), valid), bitorder="little")
+    buffers = [pa.py_buffer(bits), *text.buffers()[1:]]
+    return pa.Array.from_buffers(text.type, len(text), buffers, offset=text.offset)
+
+
 def quote(value: object) -> str:
     """A user's value, short enough for a message."""
     text = str(value)

@@ -94,7 +94,8 @@ def _layout(request: Request, start: Start) -> Layout | None:
         return LAYOUTS[settings.format]
     if start.header is not None or settings.names is not None or settings.format == "csv":
         return None
-    layout = recognise([cells[: _used_width(start)] for cells in start.rows])
+    width = _used_width(start)
+    layout = recognise([cells[:width] for cells in start.rows])
     return None if layout and not layout.target and not ratings.allowed(request) else layout
 
 

@@ -30,7 +30,11 @@ class Ids:
     def codes(self, ids: Any) -> Array:
         """Each id's code, or -1. The number 70 finds the text "70", and the reverse."""
         codes, distinct = _factorize(ids)
-        return np.append(self.texts.get_indexer(_spell(distinct)), -1)[codes]
+        texts = _spell(distinct)
+        found = self.texts.get_indexer(texts)
+        if (lost := found < 0).any():  # a spreadsheet may have written 70 as 70.0
+            found[lost] = self.texts.get_indexer(texts[lost] + ".0")
+        return np.append(found, -1)[codes]
 
     def known_codes(self, ids: Any) -> Array:
         """The codes of one id or several, all of which must be known."""
@@ -51,11 +55,17 @@ def encode(side: str, ids: Any) -> tuple[Ids, Array]:
     codes, distinct = _factorize(ids)
     if (codes < 0).any():
         raise DataError(f"Row {np.argmin(codes)} has no {side}.", "Drop such rows, or fill them.")
-    texts = _spell(distinct)
-    keys = texts.str.zfill(20) + texts if texts.str.isdigit().all() else texts  # 2 before 10
-    ranks, _ = pd.factorize(keys, sort=True)  # also merges 7 with "7"
+    ranks, _ = pd.factorize(_sort_keys(distinct), sort=True)  # also merges 7 with "7"
     _, firsts = np.unique(ranks, return_index=True)
     return Ids(side, distinct[firsts]), ranks.astype(np.int32)[codes]
+
+
+def _sort_keys(distinct: pd.Index) -> pd.Index:
+    """As text, but with 2 before 10."""
+    if distinct.dtype.kind in "iu" and distinct.min() >= 0:
+        return distinct
+    texts = _spell(distinct)
+    return texts.str.zfill(20) + texts if texts.str.isdigit().all() else texts
 
 
 def _factorize(ids: Any) -> tuple[Array, pd.Index]:

@@ -21,7 +21,7 @@ RECOMMENDERS: dict[str, tuple[type[Recommender], dict[str, list[Any]]]] = {
     "bias": (Bias, {}),
     "popular": (Popular, {}),
     "user_knn": (UserKNN, {}),
-    "item_knn": (ItemKNN, {"k": [20, 40, 100]}),
+    "item_knn": (ItemKNN, {"similarity": ["tanimoto", "jaccard"], "k": [30, 100]}),
     "ease": (EASE, {"l2": [30, 250, 500]}),
 }
 _WORDS_FOR_NONE = {"k": "all", "center": "none"}  # TOML has no null

@@ -1,0 +1,44 @@
+"""Rows at the ends of a table that are not data. `cells` are columns of trimmed text."""
+
+import math
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tenfold.readers.numbers import is_number, parse_numbers
+
+_TOTAL = re.compile(r"(?i)(grand |sub)?totals?:?|sum:?")
+_MOST_SUMMED_COLUMNS = 50
+
+
+def is_filler(cells: list[pa.Array], row: int) -> bool:
+    """A rule of dashes under the header, or a row of units that gives none."""
+    return len(cells) > 1 and all(re.fullmatch("[-=_]*", column[row].as_py()) for column in cells)
+
+
+def is_total(cells: list[pa.Array], rows: np.ndarray) -> bool:
+    """Whether the last of `rows` has a word such as "Total", and otherwise only sums."""
+    if len(rows) < 3:
+        return False
+    last = [column[rows[-1]].as_py() for column in cells]
+    labels = [
+        place for place, cell in enumerate(last) if cell and not is_number(cell.strip("$€£%"))
+    ]
+    if len(labels) != 1 or not _TOTAL.fullmatch(word := last[labels[0]]):
+        return False
+    own = cells[labels[0]]
+    if pc.equal(own, word).true_count > 1:
+        return False
+    if "" in last or is_number(own[rows[-2]].as_py()):
+        return True
+    return any(_ends_in_its_sum(column.take(rows)) for column in cells[:_MOST_SUMMED_COLUMNS])
+
+
+def _ends_in_its_sum(text: pa.Array) -> bool:
+    for mark in ".,":
+        if (numbers := parse_numbers(text, mark)) is not None:
+            *parts, whole = numbers.to_pylist()
+            return whole > max(parts) and math.isclose(sum(parts), whole, rel_tol=1e-6)
+    return False
