@@ -183,7 +183,7 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
         names = np.asarray(X.columns, object)
         if fitting and X.columns.dtype == "str" and X.columns.is_unique:
             self.feature_names_in_, self.n_features_in_ = names, len(names)
-        elif fitting or not np.array_equal(names, getattr(self, "feature_names_in_", None)):
+        elif fitting or not np.array_equal(names, getattr(self, "feature_names_in_", [])):
             validate_data(self, X, reset=fitting, skip_check_array=True)
 
     def _declared_probabilities(self, X: Any) -> Floats:
