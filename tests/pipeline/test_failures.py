@@ -2,7 +2,6 @@ import errno
 import itertools
 import os
 
-import pandas as pd
 import pytest
 from workbench import customers, with_shuffled
 
@@ -70,12 +69,16 @@ def test_one_failure_does_not_stop_the_others(bench):
 @pytest.mark.parametrize("phase", range(3))
 def test_a_full_disk_at_each_write_leaves_everything_whole(bench, monkeypatch, phase):
     """Every write ends in a rename, so the disk fills up before each rename in turn."""
-    bench.configure("models.bernoulli_nb = {}\nevaluate.folds = 2")
+
+    def easy(rows):  # so that the gate never has a say
+        return customers(rows).assign(label=lambda frame: frame["plan"] == "pro")
+
+    bench.configure("models.c45 = {}\nevaluate.folds = 2")
     bench.write("probe.csv", customers(5))
-    first = bench.feed(customers())
+    first = bench.feed(easy(300))
     for writes in itertools.count(phase, 3):
         before, answer = bench.current(), bench.cli("predict", "d", "probe.csv").out
-        bench.write("data.csv", pd.concat([customers(), customers(1 + writes, seed=1)]))
+        bench.write("data.csv", easy(301 + writes))
         with monkeypatch.context() as patch:
             refused = fill_the_disk(patch, bench.root, writes)
             reply = bench.cli("run")

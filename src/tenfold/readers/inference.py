@@ -136,7 +136,7 @@ def _times(text: pa.Array, style: Style) -> np.ndarray:
     counts = numbers.parse_numbers(text, style.decimal or ".", keep_codes=False)
     if counts is not None:
         return dates.from_epoch(counts.to_numpy(zero_copy_only=False))
-    if all_match(text[:1], r"\d+"):  # blame the value that is no count, not the first count
+    if matches(text.drop_null()[:1], r"\d+").any():  # blame the first value that is no count
         raise BadValue((flags(text.is_valid()) & ~matches(text, r"\d+")).argmax(), "is not a time")
     return dates.parse_dates(text, style.settings.day_first)
 

@@ -13,7 +13,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
 from sklearn.utils import get_tags
 
 from tenfold.problems.classification.bins import Bins
-from tenfold.problems.classification.schema import Feature, Schema
+from tenfold.problems.classification.schema import Feature, Matrix, Schema
 
 _DENSE_CELLS = 50_000_000
 _MOST_DENSE_VALUES = 32
@@ -23,12 +23,14 @@ _ENCODED_NAME = re.compile(r"(missingindicator_)?x(\d+)(?:_(.*))?", re.S)
 
 
 def new_encoder(
-    estimator: Any, schema: Schema, rows: int, seed: int, *, raw_numbers: bool
+    estimator: Any, schema: Schema, matrix: Matrix, seed: int, *, raw_numbers: bool
 ) -> ColumnTransformer:
     """`raw_numbers` leaves numbers as they are, for a naive Bayes that was told where to cut."""
     kinds: dict[str, list[int]] = {"flag": [], "number": [], "nominal": []}
+    rows = len(matrix)
     for index, feature in enumerate(schema.features):
-        kinds[_kind(schema, feature)].append(index)
+        if not np.isnan(matrix[:, index]).all():
+            kinds[_kind(schema, feature)].append(index)
     if isinstance(estimator, BernoulliNB) or get_tags(estimator).input_tags.positive_only:
         most = max(_MOST_DENSE_VALUES, rows // _ROWS_FOR_EACH_SPARSE_VALUE)
         parts = [

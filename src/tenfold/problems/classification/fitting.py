@@ -67,15 +67,17 @@ def _fit(sample: Sample, rows: Mask, plan: ModelPlan, params: dict[str, Any]) ->
         names = pd.Categorical.from_codes(labels, schema.class_names)
         frame = named_frame(schema, sample.features(rows))
         return Model(schema, estimator.fit(frame, names, **weighted))
-    if labels.min() == labels.max():  # many estimators refuse a single class
+    matrix = sample.features(rows)
+    if labels.min() == labels.max() or np.isnan(matrix).all():  # many estimators refuse these
         estimator = DummyClassifier()
     if isinstance(estimator, DummyClassifier):
         return Model(schema, estimator.fit(np.empty((len(labels), 0)), labels, **weighted))
     if isinstance(by_name := estimator.get_params().get("class_weight"), dict):
         estimator.set_params(class_weight=_by_code(by_name, schema.class_names, plan))
     raw_numbers = "binarize" in plan.params | params
-    encoder = new_encoder(estimator, schema, len(labels), plan.seed, raw_numbers=raw_numbers)
-    inputs = encoder.fit_transform(sample.features(rows), labels)
+    encoder = new_encoder(estimator, schema, matrix, plan.seed, raw_numbers=raw_numbers)
+    inputs = encoder.fit_transform(matrix, labels)
+    del matrix
     return Model(schema, estimator.fit(inputs, labels, **weighted), encoder)
 
 

@@ -1,5 +1,6 @@
 """Scoring a file of new rows with a stored model."""
 
+import dataclasses
 import logging
 from pathlib import Path
 from typing import Any
@@ -50,13 +51,13 @@ def score_rows(model: Model, data: Reading, *, explained: bool) -> pd.DataFrame:
 
 
 def _with_columns(data: Reading, schema: Schema, path: Path) -> Reading:
-    """Renames, in place, columns that differ from the model's only in case or padding."""
+    """Renames columns that differ from the model's only in case or padding."""
     frame = data.frame
     wanted = [*schema.sources, *schema.identifiers]
     spare = {name.strip().casefold(): name for name in frame if name not in wanted}
     for name in wanted:
         if name not in frame and (found := spare.pop(name.strip().casefold(), None)):
-            frame.rename(columns={found: name}, inplace=True)
+            frame = frame.rename(columns={found: name})
     if missing := [name for name in schema.sources if name not in frame]:
         shown = ", ".join(map(repr, missing[:10])) + (", ..." if len(missing) > 10 else "")
         near = suggest(missing[0], spare.values())
@@ -64,7 +65,7 @@ def _with_columns(data: Reading, schema: Schema, path: Path) -> Reading:
             f"{path.name} lacks columns that the model needs: {shown}.",
             near if near.startswith("Did") else "A column may be empty, but it must be there.",
         )
-    return data
+    return dataclasses.replace(data, frame=frame)
 
 
 def _warn_of_new_values(schema: Schema, frame: pd.DataFrame) -> None:
