@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -46,6 +48,17 @@ def test_values_are_matched_by_name_whatever_the_dtype():
         C45Classifier().fit(array.to_numpy(), y.to_numpy()).predict(array.to_numpy())
         == C45Classifier().fit(array, y).predict(array)
     ).all()
+
+
+def test_arrow_columns_decimals_and_dates():
+    y = [0] * 5 + [1] * 5
+    columns = [
+        pd.Series(list("aaaaabbbbb")).convert_dtypes(dtype_backend="pyarrow"),
+        pd.Series(map(Decimal, range(10))),
+        pd.Series(pd.date_range("2020", periods=10).date),
+    ]
+    for column in columns:
+        assert C45Classifier().fit(column.to_frame(), y).score(column.to_frame(), y) == 1
 
 
 def test_classes_are_sorted_but_the_declared_order_breaks_ties():

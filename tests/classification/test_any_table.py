@@ -25,6 +25,7 @@ def untidy(rows=400):
     frame["town"] = [f"town {n}" for n in random.integers(90, size=rows)]
     frame["member"] = random.choice(["true", "false"], rows)
     frame["nothing"], frame["same"] = np.nan, 1
+    frame["once"] = [1.5] + [np.nan] * (rows - 1)
     for name in ("spend", "plan", "joined", "member", "town", "label"):
         frame[name] = frame[name].mask(random.random(rows) < 0.04)
     return frame
@@ -56,6 +57,15 @@ def test_naive_bayes_explanations_add_up_to_its_odds(bench):
     assert set(parts.groupby(level=0).size()) == {1 + 4}
     odds = np.abs(np.log(found["p_stay"] / found["p_leave"]))
     assert parts.groupby(level=0).sum().to_numpy() == pytest.approx(odds.to_numpy(), abs=0.003)
+
+
+def test_predict_spells_numbers_and_dates_as_the_training_file_did(bench):
+    sizes = enumerate([1, 2, 3, 4, 5, 25] * 3)
+    rows = "".join(f"{7 * index}\t{n}.000,5\t{n}/01/2024\t{n > 2}\n" for index, n in sizes)
+    bench.configure("models.c45 = {}\nevaluate.folds = 2")
+    bench.feed(f"\tamount\tday\tlabel\n{rows}")
+    bench.write("new.csv", "amount\tday\n4.500\t05/01/2024\n")
+    assert bench.cli("predict", "d", "new.csv").table["prediction"].tolist() == [True]
 
 
 def test_predict_says_what_is_wrong_with_a_file(bench):

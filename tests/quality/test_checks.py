@@ -121,6 +121,20 @@ def test_unique_row_count_and_freshness_as_warnings(bench):
     assert "fresh" not in findings(bench, customers().assign(day=days), settings)
 
 
+def test_a_word_among_prices_is_found(bench):
+    frame = customers().assign(age=lambda frame: ["free", *frame["age"][1:].map("${}".format)])
+    assert findings(bench, frame, expect=1)["stray_words"]["samples"] == "line 2: 'free'"
+
+
+def test_a_quarantined_label_is_no_class(bench):
+    bench.configure(
+        "models.c45 = {}\nquarantine = 0.01\n"
+        'checks = [{ column = "label", values = ["stay", "leave"] }]'
+    )
+    bench.feed(with_value("label", "oops"))
+    assert list(bench.cli("predict", "d", "data.csv").table) == ["prediction", "p_leave", "p_stay"]
+
+
 def test_a_quarantine_has_a_limit(bench):
     settings = 'quarantine = 0.01\nchecks = [{ column = "age", max = 70 }]'
     assert "too many" in findings(bench, customers(), settings, expect=1)["quarantine"]["message"]

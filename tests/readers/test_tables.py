@@ -99,6 +99,23 @@ def test_a_last_row_that_only_says_total_is_data(read):
     assert len(read("kind,n\npartial,1\npartial,2\nTotal,3\n")) == 2
 
 
+@pytest.mark.parametrize(
+    ("text", "columns", "rows"),
+    [
+        ("a,b\n-,-\n+,-\n-,+\n", "a b", 3),
+        ("name,2019,2021\nx,1,2\ny,3,4\n", "name 2019 2021", 2),
+        ("land,2020-01-01,2020-01-02\nx,1,2\n", "land 2020-01-01 2020-01-02", 1),
+        ("y,400,410,420,430\na,0.1,0.4,0.2,0.3\n", "y 400 410 420 430", 1),
+        ("1,2,3,4\n5,1,2,2\n", "column_1 column_2 column_3 column_4", 2),
+        ('"a","b"\n"1",5,"x"\n"2",6,"y"\n', "column_1 a b", 2),
+        ("a,b,\n1,2\n", "a b", 1),
+    ],
+)
+def test_the_header_is_told_from_the_data(read, text, columns, rows):
+    frame = read(text)
+    assert (" ".join(frame), len(frame)) == (columns, rows)
+
+
 def test_lines_count_through_breaks_in_cells_and_blank_rows(tmp_path):
     (tmp_path / "t.csv").write_text('Title\n\nn,note\n1,"two\nlines"\n\n2,x\n3,y\n')
     assert read_source(tmp_path / "t.csv", ReadSettings()).origin["line"].tolist() == [4, 7, 8]

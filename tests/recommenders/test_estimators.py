@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
 
 import tenfold
 from tenfold import EASE, ItemKNN, UserKNN
 from tenfold.models.recommenders.running import compiler
+from tenfold.models.recommenders.scales import evident_scale
 from tenfold.problems.recommendation.catalogue import RECOMMENDERS
 
 CRITICS = tenfold.read(Path(__file__).parents[2] / "data/raw/critics.csv")
@@ -179,6 +181,28 @@ def test_an_id_matches_as_text_or_number_and_an_unknown_one_is_flagged(cases):
         assert model.recommend([user])[["item", "score"]].to_numpy().tolist() == [["900", 4.0]]
     pairs = pd.DataFrame({"user": [70, 0], "item": [900, 900]})
     assert model.predict(pairs, return_fallback=True)[1].tolist() == [False, True]
+
+
+def test_a_grid_search_takes_the_ratings_as_y():
+    search = GridSearchCV(ItemKNN(), {"k": [1, 5]}, scoring="neg_mean_absolute_error", cv=3)
+    assert -1 < search.fit(CRITICS[["user", "item"]], CRITICS["rating"]).best_score_ < 0
+
+
+@pytest.mark.parametrize(
+    ("counts", "strays"),
+    [
+        ({1: 110, 2: 100, 5: 35}, []),
+        ({-1: 12, 0: 233}, []),
+        ({1: 120, 2: 60, 3: 30, 5: 20, 7: 8, 11: 3, 31: 2}, []),
+        ({1: 1, 5: 20, 7: 60, 8: 60, 10: 30}, []),
+        ({-1: 1, 1: 30, 2: 40, 3: 90, 4: 90, 5: 50}, [-1]),
+        ({1: 30, 2: 40, 3: 90, 4: 90, 5: 50, 10: 1}, [10]),
+        ({1: 2, 3: 2, 5: 2, 55: 1}, [55]),
+    ],
+)
+def test_what_counts_as_off_the_scale(counts, strays):
+    low, high = evident_scale(np.repeat(list(counts), list(counts.values()))) or (-np.inf, np.inf)
+    assert [value for value in counts if not low <= value <= high] == strays
 
 
 def test_ease_keeps_to_its_memory_and_says_so():

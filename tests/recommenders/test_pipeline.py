@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from workbench import tastes, with_shuffled
 
+import tenfold
+
 
 def configure(bench, extra=""):
     bench.write("tenfold.toml", f'[datasets.d]\npath = "data.csv"\n{extra}\n')
@@ -48,8 +50,10 @@ def test_the_scores_follow_from_the_stored_predictions(bench):
 
 
 def test_a_split_by_time_tests_only_later_pairs(bench):
-    configure(bench, 'models.ease = {}\nevaluate = { method = "time", folds = 2 }')
-    table = bench.stored(bench.feed(tastes()), "evaluate", "predictions", "ease")
+    configure(bench, 'models.ease = {}\nevaluate = { time = "when", folds = 2 }')
+    table = bench.stored(
+        bench.feed(tastes().rename(columns={"time": "when"})), "evaluate", "predictions", "ease"
+    )
     assert table.groupby("fold")["row"].min().tolist() == pytest.approx(
         [len(tastes()) * n / 3 for n in (1, 2)], abs=1
     )
@@ -116,8 +120,11 @@ def test_lists_for_one_user_everyone_and_a_newcomer(bench):
             "because"
         ][0]
     )
+    bench.write("mine.csv", "=Film 1\n=Film 2\n=Film 1\n")
+    assert len(bench.cli("recommend", "d", "--ratings", "mine.csv").table) == 10
     bench.write("mine.csv", "item,rating\n1,55\n")
-    assert "off the scale" in bench.cli("recommend", "d", "--ratings", "mine.csv").err
+    assert "line 2" in bench.cli("recommend", "d", "--ratings", "mine.csv").err
+    assert "is the input" in bench.cli("recommend", "d", "--all", "-o", "data.csv").err
     script = (
         "import sys; from tenfold.cli import main; main(['recommend', 'd', '--user', '3']);"
         "main(['similar', 'd', '--item', '=film 3']);"
@@ -143,6 +150,10 @@ def test_one_persons_export_is_explored_by_tag(bench):
 ORDINARY = {
     "appended": lambda night: tastes()[: 5_000 + 400 * night],
     "a moving window": lambda night: tastes()[400 * night : 5_000 + 400 * night],
+    "windows with no pair in common": lambda night: tastes(600)[
+        3_500 * night : 3_500 * (night + 1)
+    ],
+    "ids that lose their .0": lambda night: tastes().astype({"user": float if night % 2 else int}),
     "a fresh sample": lambda night: tastes().sample(5_000, random_state=night),
 }
 
@@ -158,6 +169,9 @@ CORRUPTED = {
     "ratings shuffled": lambda frame: with_shuffled(frame, "rating"),
     "a fifth shuffled": lambda frame: with_shuffled(frame, "rating", 0.2),
     "the scale reversed": lambda frame: frame.assign(rating=6 - frame["rating"]),
+    "zeros appended": lambda frame: pd.concat(
+        [frame, frame[:700].assign(user=frame["user"] + 999, rating=0)]
+    ),
     "items renumbered": lambda frame: frame.assign(item=(frame["item"] * 37 + 11) % 150),
 }
 
@@ -168,3 +182,14 @@ def test_corrupted_ratings_are_held(bench, change):
     good = bench.feed(tastes())
     bench.feed(CORRUPTED[change](tastes()), expect=3)
     assert bench.current() == good["run"]
+
+
+def test_months_of_movielens_are_promoted(bench, real_data):
+    configure(bench, "models.item_knn.params.k = 40\nevaluate.folds = 3")
+    frame = tenfold.read(real_data / "ml-100k").drop(columns=["title", "rating"])
+    for _, month in frame.groupby(frame["time"].dt.to_period("M")):
+        assert bench.feed(month)["run"] == bench.current()
+    renumbered = month.assign(
+        item=month["item"].cat.rename_categories(lambda id: str(int(id) * 37 % 1_693))
+    )
+    assert "other items" in bench.feed(renumbered, expect=3).why

@@ -12,6 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--target", metavar="COL", help="the column to predict")
     parser.add_argument("--name", metavar="NAME", help="default: the file's stem")
     how = parser.add_argument_group("where the file alone does not tell")
+    how.add_argument("--kind", choices=("table", "ratings"))
     how.add_argument("--encoding", metavar="E", help="such as cp1252; default: UTF-8")
     how.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
     how.add_argument("--day-first", action="store_const", const=True, help="1/2/2024 is February")
@@ -20,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     path = (arguments.directory / arguments.path).absolute()
-    given = {key: getattr(arguments, key) for key in ("encoding", "decimal", "day_first")}
+    given = {key: getattr(arguments, key) for key in ("kind", "encoding", "decimal", "day_first")}
     project, name = open_project(arguments.directory), arguments.name or name_for(path)
     entry = add(project, name, path, ReadSettings(**given), arguments.target)
     announce(name, entry, as_json=arguments.json)

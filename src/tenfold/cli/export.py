@@ -1,6 +1,8 @@
 """Writing a frame for the user: CSV that is safe to open in a spreadsheet, Parquet or JSON."""
 
+import filecmp
 import sys
+from argparse import Namespace
 from pathlib import Path
 
 import msgspec
@@ -8,8 +10,10 @@ import pandas as pd
 import pyarrow as pa
 
 from tenfold.cli.output import clear_progress, print_json, print_table
+from tenfold.config.project import open_project
 from tenfold.errors import ConfigError
 from tenfold.store.files import replacing
+from tenfold.store.layout import processed_folder
 
 # A spreadsheet runs a cell that starts with one of these, unless it is a number or a lone sign.
 _FORMULA = r"[\s]*[=+\-@]|[\t\r]"
@@ -40,6 +44,26 @@ def export(
             _as_text(frame).to_csv(temporary, index=False, lineterminator="\n")
     if as_json:
         print_json({"path": str(path), "rows": len(frame)})
+
+
+def output_path(arguments: Namespace, source: Path | None) -> Path | None:
+    """Where `-o` points, unless that is a file of the user's data."""
+    if arguments.output is None:
+        return None
+    path, project = (
+        (arguments.directory / arguments.output).resolve(),
+        open_project(arguments.directory),
+    )
+    inputs = [source, *(project.root / each.path for each in project.settings.datasets.values())]
+    copies = processed_folder(project).glob("*/input/*/files/**/*") if path.is_file() else ()
+    if any(each and path.is_relative_to(each.resolve()) for each in inputs) or any(
+        copy.name == path.name and filecmp.cmp(copy, path, shallow=False) for copy in copies
+    ):
+        raise ConfigError(
+            f"{arguments.output} is the input of a data set or of this command.",
+            "Write to another file.",
+        )
+    return path
 
 
 def show(frame: pd.DataFrame) -> None:

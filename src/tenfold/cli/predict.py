@@ -1,8 +1,6 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tenfold.errors import ConfigError
-
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME")
@@ -15,13 +13,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    from tenfold.cli.export import export
+    from tenfold.cli.export import export, output_path
     from tenfold.pipeline.predicting import predict
 
     source = arguments.directory / arguments.file
-    output = arguments.output and arguments.directory / arguments.output
-    if output and output.resolve() == source.resolve():
-        raise ConfigError(f"{arguments.output} is the input file.", "Write to another one.")
+    output = output_path(arguments, source)
     table = predict(
         arguments.name,
         source,

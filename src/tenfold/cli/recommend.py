@@ -4,7 +4,6 @@ from pathlib import Path
 
 from tenfold.cli.output import warn
 from tenfold.config.project import open_project
-from tenfold.errors import ConfigError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,13 +24,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    from tenfold.cli.export import export, show
+    from tenfold.cli.export import export, output_path, show
     from tenfold.pipeline.recommending import Current
 
     source = arguments.ratings and arguments.directory / arguments.ratings
-    output = arguments.output and arguments.directory / arguments.output
-    if source and output and output.resolve() == source.resolve():
-        raise ConfigError(f"{arguments.output} is the input file.", "Write to another one.")
+    output = output_path(arguments, source)
     current = Current(open_project(arguments.directory), arguments.name)
     model = current.model(arguments.model, by_rating=arguments.by_rating)
     if source:
@@ -41,7 +38,7 @@ def main(arguments: Namespace) -> int:
         profiles = data.profiles(None if arguments.all else data.users.known_codes(arguments.user))
     lists = current.lists(model, profiles, arguments.n, arguments.explain)
     if lists.empty:
-        warn("The model has nothing new to suggest. `--model popular` may have.")
+        warn("The model has nothing new to suggest.")
     if output or arguments.all or arguments.json or not sys.stdout.isatty():
         export(lists, output, as_json=arguments.json, key="recommendations")
     else:

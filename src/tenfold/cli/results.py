@@ -15,7 +15,7 @@ _MOST_CHECKS = 8
 def show_results(results: list[Result], start: Path, *, as_json: bool) -> None:
     clear_progress()
     for result in results:
-        _explain(result)
+        _explain(result, alone=len(results) == 1)
     if as_json:
         print_json({"datasets": results})
         return
@@ -36,11 +36,11 @@ def show_results(results: list[Result], start: Path, *, as_json: bool) -> None:
         say(f"\nReport: {page.relative_to(here) if page.is_relative_to(here) else page}")
 
 
-def _explain(result: Result) -> None:
+def _explain(result: Result, *, alone: bool) -> None:
     name = result.name
     if result.status == "error":
         message = "\n".join(result.reasons)
-        show_error(message if name in message else f"{name}: {message}")
+        show_error(message if alone and name in message else f"{name}: {message}")
         return
     if result.unchanged:
         warn(f"{name}: nothing has changed since run {result.run}")

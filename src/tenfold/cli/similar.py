@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from tenfold.cli.output import print_json, say
+from tenfold.cli.output import print_json, say, warn
 from tenfold.config.project import open_project
 
 
@@ -26,6 +26,8 @@ def main(arguments: Namespace) -> int:
     else:
         current, wanted = Current(project, arguments.name), getattr(arguments, side)
         tables = {f"{side}s": current.similar(side, wanted, arguments.n, arguments.similarity)}
+    if next(iter(tables.values())).empty:
+        warn("Nothing has a similarity above 0 to it, by this measure.")
     if arguments.json:
         print_json({name: records(table) for name, table in tables.items()})
         return 0

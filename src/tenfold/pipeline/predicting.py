@@ -40,6 +40,7 @@ def predict(
         )
     schema = Schema.from_stage(history.stage(run, "preprocess"))
     settings = msgspec.convert(summary.settings.get("read", {}), ReadSettings)
-    rows = read_new_rows(Path(file), schema, settings)
+    conventions = history.stage(run, "ingest", checked=False).manifest.facts["conventions"]
+    rows = read_new_rows(Path(file), schema, settings, conventions)
     fitted = load_model(history.stage(run, f"train/{model}"), schema)
     return score_rows(fitted, rows, explained=explain)

@@ -15,7 +15,6 @@ from tenfold.models.recommenders import ItemKNN, Recommender, UserKNN
 from tenfold.models.recommenders.base import require_number
 from tenfold.models.recommenders.interactions import Profiles
 from tenfold.models.recommenders.lists import as_lists
-from tenfold.models.recommenders.scales import checked_ratings
 from tenfold.problems.recommendation.catalogue import PREDICTOR, RANKER
 from tenfold.problems.recommendation.fitting import load_model
 from tenfold.problems.recommendation.ratings import load_ratings
@@ -55,10 +54,12 @@ class Current:
     def newcomer(self, model: Recommender, path: Path) -> Profiles:
         from tenfold.readers.own_ratings import read_own_ratings
 
-        own, scale = read_own_ratings(path), self._ratings.design.details["scale"]
-        if scale and "rating" in own:
-            checked_ratings(own["rating"], tuple(scale))
-        own["item"] = [self._item(text) for text in own["item"]]
+        own = read_own_ratings(path, self._ratings.design.details["scale"])
+        if model.data.scale and "rating" not in own:
+            raise DataError(f"{path.name} has no `rating` column, which this model needs.")
+        own = own.assign(item=list(map(self._item, own["item"]))).drop_duplicates(
+            "item", keep="last"
+        )
         if len(unknown := own["item"][self._ratings.items.codes(own["item"]) < 0]):
             log.warning("%d unknown items were left out, such as %r", len(unknown), unknown.iloc[0])
         return model.data.newcomer(own)
@@ -94,7 +95,7 @@ class Current:
         reasons: list[list[str]] = [[] for _ in items]
         for row, _, code, weight in strongest.itertuples(index=False):
             title = self._ratings.titles[code] if ids.side == "item" else f"user {ids.labels[code]}"
-            reasons[row].append(f"{ids.labels[code] if pd.isna(title) else title} ({weight:.2f})")
+            reasons[row].append(f"{ids.labels[code] if pd.isna(title) else title} ({weight:.2g})")
         return ["; ".join(each) or "among all users' favourites" for each in reasons]
 
     def _item(self, text: str) -> str:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pandas as pd
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tenfold.config.job import Job
 from tenfold.pipeline import stored_reading
@@ -37,15 +38,17 @@ class ModelWork(Struct, frozen=True):
 
 
 def ingest(job: Job, snapshot: Stage) -> Stage:
-    settings = job.settings
+    settings, read = job.settings, job.settings.read
+    if settings.evaluate.time not in (None, "time"):  # ratings keep only a column with a role
+        read = replace(read, time=read.time or settings.evaluate.time)
 
     def compute() -> Output:
         log.debug("%s: reading %s", job.name, settings.path)
         copy = snapshot.path / "files" / job.source.name
-        data = read_source(copy, settings.read, target=settings.target, shown_as=job.source.name)
+        data = read_source(copy, read, target=settings.target, shown_as=job.source.name)
         return stored_reading.to_output(data)
 
-    own = job.source.name, settings.read, settings.target
+    own = job.source.name, read, settings.target
     return reuse_or_compute(job, slot(job, "ingest", data=snapshot.digest, settings=own), compute)
 
 

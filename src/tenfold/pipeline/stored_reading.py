@@ -38,9 +38,12 @@ def without_rows(data: Reading, rows: Any) -> Reading:
     origin = data.origin.assign(row=data.origin.index)
     if not len(rows):
         return dataclasses.replace(data, origin=origin)
+    frame = data.frame.drop(index=rows).reset_index(drop=True)
+    for name in frame.select_dtypes("category").columns.difference(data.declared):
+        frame[name] = frame[name].cat.remove_unused_categories()
     return dataclasses.replace(
         data,
-        frame=data.frame.drop(index=rows).reset_index(drop=True),
+        frame=frame,
         origin=origin.drop(index=rows).reset_index(drop=True),
     )
 

@@ -41,6 +41,8 @@ class Duel:
     unit: str  # what the gains are measured in, such as "accuracy" or "squared error"
     new_margin: float = 0.0  # a mean loss up to this is put down to chance
     old_margin: float = 0.0
+    # For rows that only the new file has: below 0 where they contradict the reference outright.
+    additions: NDArray[Any] | None = None
 
 
 class IncomparableError(Exception):

@@ -31,8 +31,8 @@ def stray_words(column: Column) -> NDArray[np.intp]:
 
 
 def _are_words(labels: pd.Series) -> NDArray[np.bool_]:
-    """A decimal comma is still a number, and "007" is a code."""
-    numbers = parse_numbers(labels.str.replace(",", ".", regex=False))
+    """With a decimal comma or a unit it is still a number, and "007" is a code."""
+    numbers = parse_numbers(labels.str.replace("[$€£¥₹%,]", "", regex=True))
     return np.isnan(numbers) | labels.str.contains(r"^0\d").to_numpy()
 
 

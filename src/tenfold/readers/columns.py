@@ -15,7 +15,7 @@ from tenfold.readers import dates, limits, numbers
 from tenfold.readers.inference import Rule, Style, convert, number_column
 from tenfold.readers.margins import is_filler, is_total
 from tenfold.readers.names import listed
-from tenfold.readers.source import File
+from tenfold.readers.source import File, Request
 from tenfold.readers.strings import BadValue, flags, quote, raw, trim, with_nulls
 from tenfold.readers.text import in_parallel
 
@@ -51,15 +51,20 @@ class _Packed(NamedTuple):
     columns: dict[int, pa.Array]  # numbers, or dictionary-encoded text
     lines: np.ndarray
     headers: np.ndarray  # the lines that repeat the header
-    totals: np.ndarray  # the last line, if it sums up the others
+    margins: dict[str, int]  # what else was left out, and its line
     padded: set[int]
 
 
 def read_columns(
-    grid: Grid, rules: dict[str, Rule], settings: ReadSettings, notes: list[str]
+    grid: Grid, rules: dict[str, Rule], request: Request
 ) -> tuple[dict[str, Any], np.ndarray]:
     """The columns that `rules` names, and each row's line."""
-    style = Style(settings, settings.decimal or _decimal_mark(grid, settings), grid.separator)
+    settings, notes, usual = request.settings, request.notes, request.conventions
+    mark = settings.decimal or _decimal_mark(grid, settings)
+    if mark is None and usual.get("separator") == grid.separator:
+        mark = usual.get("decimal")
+    usual |= {"separator": grid.separator, "decimal": mark}
+    style = Style(settings, mark, grid.separator, usual)
     wanted = {index: rules[name] for index, name in enumerate(grid.names) if name in rules}
     as_text = {index for index, rule in wanted.items() if not _may_be_numbers(rule)}
     packs = list(in_parallel(partial(_pack, grid, wanted, as_text, style), _batches(grid)))
@@ -77,8 +82,8 @@ def read_columns(
             pa.default_memory_pool().release_unused()
     if headers := [int(line) for pack in packs for line in pack.headers]:
         notes.append(f"The header is repeated, and was left out, on line {listed(headers)}.")
-    if packs and len(packs[-1].totals):
-        notes.append(f"The total on line {packs[-1].totals[0]} was left out.")
+    for pack in packs:
+        notes += [f"The {what} on line {line} was left out." for what, line in pack.margins.items()]
     if padded := sorted(set().union(*(pack.padded for pack in packs)) & set(wanted)):
         notes.append(
             f"Spaces around values were removed in {listed(grid.names[i] for i in padded)}."
@@ -126,18 +131,18 @@ def _pack(
     blank = _rows_equal(cells, [""] * len(cells))
     repeated = _rows_equal(cells, grid.header) & ~blank if grid.header else np.zeros_like(blank)
     kept = ~(blank | repeated)
-    filled = np.flatnonzero(kept)
+    filled, margins = np.flatnonzero(kept), {}
     if batch.is_first and len(filled) and is_filler(cells, filled[0]):
-        kept[filled[0]] = False
-    totals = filled[-1:] if batch.is_last and is_total(cells, filled) else filled[:0]
-    kept[totals] = False
+        kept[filled[0]], margins["row of dashes"] = False, int(lines[filled[0]])
+    if batch.is_last and is_total(cells, filled):
+        kept[filled[-1]], margins["total"] = False, int(lines[filled[-1]])
     everything = kept.all()
     columns = {}
     for index, rule in rules.items():
         text = cells[index] if everything else cells[index].filter(kept)
         parsed = None if index in as_text else _plain_numbers(text, rule, style)
         columns[index] = text.dictionary_encode() if parsed is None else parsed
-    return _Packed(columns, lines[kept], lines[repeated], lines[totals], padded)
+    return _Packed(columns, lines[kept], lines[repeated], margins, padded)
 
 
 def _rows_equal(cells: list[pa.Array], row: list[str]) -> np.ndarray:

@@ -55,6 +55,16 @@ def parse_dates(text: pa.Array, day_first: bool | None) -> np.ndarray:
     return _days(pa.concat_arrays(days), day_first) + np.concatenate(clocks)
 
 
+def proven_order(text: pa.Array) -> bool | None:
+    """Whether the day comes first, if the dates show just one order."""
+    day = r"(?:1[3-9]|[23]\d)"
+    first, second = (
+        pc.match_substring_regex(text[:_SLICE], rf"^{start}[-/.]\d\d").true_count > 0
+        for start in (rf"{day}[-/.]\d\d?", rf"\d\d?[-/.]{day}")
+    )
+    return first if first != second else None
+
+
 def looks_like_dates(text: pa.Array) -> bool:
     return all_match(text, DATE_PATTERN)
 

@@ -1,6 +1,8 @@
 """Finding where a table starts among a file's first rows, and whether it has a header."""
 
+import re
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 from tenfold.errors import DataError
@@ -45,8 +47,19 @@ def find_start(rows: list[Row], request: Request) -> Start:
     if has_header is None:
         has_header = _is_header(first.cells, below, request)
     if has_header:
-        return Start(first.cells, first.next_line, below, len(first.cells))
+        header = _as_wide_as_the_rows(first.cells, below)
+        return Start(header, first.next_line, below, len(header))
     return Start(None, first.line, [first.cells, *below], len(first.cells))
+
+
+def _as_wide_as_the_rows(header: list[str], below: list[list[str]]) -> list[str]:
+    widths = {len(cells) for cells in below}
+    if len(widths) == 1 and extent(header) <= min(widths) < len(header):  # a spare separator
+        return header[: min(widths)]
+    if widths == {len(header) + 1} and any(cells[-1] for cells in below):
+        numbered = [cells[0] for cells in below] == list(map(str, range(1, len(below) + 1)))
+        return ["", *header] if numbered and len(below) > 1 else header  # R's row numbers
+    return header
 
 
 def usual(counts: list[int]) -> int:
@@ -91,6 +104,8 @@ def _is_header(cells: list[str], below: list[list[str]], request: Request) -> bo
     known = {name.casefold() for name in (*(request.settings.names or ()), *(request.hints or ()))}
     if sum(cell.casefold() in known for cell in cells) > len(cells) / 2:
         return True
+    if _names_the_target(cells, below, request.target) or _is_an_axis(cells, below):
+        return True
     if any(
         cells[i] not in _ABSENT and not _is_value(cells[i])
         for i in _value_columns(len(cells), below)
@@ -102,6 +117,38 @@ def _is_header(cells: list[str], below: list[list[str]], request: Request) -> bo
     if values:
         return _counts_up(values)
     return request.settings.names is None and not _recurs(cells, below)
+
+
+def _names_the_target(cells: list[str], below: list[list[str]], target: str | None) -> bool:
+    return any(
+        cell.casefold() == (target or "").casefold()
+        and all(row[i : i + 1] != [cell] for row in below)
+        for i, cell in enumerate(cells)
+        if cell
+    )
+
+
+def _is_an_axis(cells: list[str], below: list[list[str]]) -> bool:
+    """Names that are dates, rising years or even steps, above rows that are nothing of the kind."""
+
+    def kind(row: list[str]) -> str | None:
+        values = [cell for cell in row[:_JUDGED_COLUMNS] if _is_value(cell)]
+        if len(values) > 1 and all(map(is_date, values)):
+            return "dates"
+        if len(values) < 2 or not all(re.fullmatch("[0-9]{1,9}", value) for value in values):
+            return None
+        steps = {int(after) - int(before) for before, after in pairwise(values)}
+        if len(values) > 3 and len(steps) == 1 and min(steps) > 0:
+            return "steps"
+        return "years" if all(1900 <= int(value) <= 2100 for value in values) else None
+
+    own, rows = kind(cells), below[:_JUDGED_ROWS]
+    if own == "steps":  # by chance, small whole numbers may rise evenly
+        top = max(int(cell) for cell in cells[:_JUDGED_COLUMNS] if _is_value(cell))
+        whole = (cell.isdecimal() for row in rows for cell in row if _is_value(cell))
+        return bool(rows) and not any(map(kind, rows)) and (top > 100 or not all(whole))
+    like = is_date if own == "dates" else re.compile(r"(19|20)\d\d(\.\d*)?").fullmatch
+    return bool(own and rows) and not any(like(cell) for row in rows for cell in row)
 
 
 def _most_values(cells: list[str], below: list[list[str]]) -> int:

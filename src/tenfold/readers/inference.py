@@ -1,7 +1,7 @@
 """One column of text to the type that it was given, or that its values show."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -41,6 +41,14 @@ class Style:
     settings: ReadSettings
     decimal: str | None = None  # if the settings or the file's first rows establish it
     separator: str | None = None
+    conventions: dict[str, Any] = field(default_factory=dict)
+
+    def day_first(self, text: pa.Array) -> bool | None:
+        """By the settings, or else the column, or else an earlier column or file."""
+        if (proven := dates.proven_order(text)) is not None:
+            self.conventions["day_first"] = proven
+        stated = self.settings.day_first
+        return self.conventions.get("day_first") if stated is None else stated
 
     def without_marks(self, text: pa.Array, rule: Rule) -> pa.Array:
         """Null for what is missing in a column of any type."""
@@ -106,7 +114,7 @@ def _typed(text: pa.Array, bare: pa.Array, rule: Rule, style: Style) -> Any:
         return _booleans(text)
     try:
         if dates.looks_like_dates(text):
-            return dates.parse_dates(text, style.settings.day_first)
+            return dates.parse_dates(text, style.day_first(text))
     except dates.AmbiguousDate:
         raise
     except BadValue:
@@ -138,7 +146,7 @@ def _times(text: pa.Array, style: Style) -> np.ndarray:
         return dates.from_epoch(counts.to_numpy(zero_copy_only=False))
     if matches(text.drop_null()[:1], r"\d+").any():  # blame the first value that is no count
         raise BadValue((flags(text.is_valid()) & ~matches(text, r"\d+")).argmax(), "is not a time")
-    return dates.parse_dates(text, style.settings.day_first)
+    return dates.parse_dates(text, style.day_first(text))
 
 
 def _booleans(text: pa.Array) -> pd.arrays.BooleanArray:

@@ -1,5 +1,6 @@
 """Reading any supported file or folder."""
 
+import logging
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,6 +24,8 @@ from tenfold.readers.reading import Reading
 from tenfold.readers.source import File, Request, find_files
 from tenfold.readers.text import check_encoding
 from tenfold.readers.workbook import read_workbook
+
+log = logging.getLogger(__name__)
 
 
 class Format(NamedTuple):
@@ -53,8 +56,11 @@ def read(path: str | PathLike[str], **read_settings: Any) -> pd.DataFrame:
 
     Nominal columns are Categorical, in declared order, with unused values kept. Ratings and
     bookmarks come as `user`, `item` and, where known, `rating`, `time`, `title` and `tags`.
+    What was left out or assumed is logged as a warning.
     """
     data = read_source(Path(path).expanduser(), _settings(read_settings))
+    for note in data.notes:
+        log.warning("%s: %s", path, note)
     if data.items is None:
         return data.frame
     item = data.frame["item"].cat
@@ -71,18 +77,23 @@ def read_source(
     target: str | None = None,
     shown_as: str | None = None,
     hints: dict[str, ColumnType] | None = None,
+    conventions: dict[str, Any] | None = None,
 ) -> Reading:
     """Reads `path`, which messages call `shown_as`.
 
     `hints` are the types that a model was trained on. With them the file is a table, and may
-    lack columns that they or the settings name.
+    lack columns that they or the settings name. The `conventions` of the training file settle
+    what this one leaves ambiguous.
     """
     check_encoding(settings.encoding)
-    request = Request(find_files(path, settings, shown_as or str(path)), settings, target, hints)
+    files = find_files(path, settings, shown_as or str(path))
+    request = Request(files, settings, target, hints, conventions=dict(conventions or {}))
     name = settings.format or _recognise(request.file)
     if name not in FORMATS:
         raise ConfigError(f"There is no format called {name!r}.", suggest(name, FORMATS))
-    return replace(FORMATS[name].read(request), notes=request.notes)
+    return replace(
+        FORMATS[name].read(request), notes=request.notes, conventions=request.conventions
+    )
 
 
 def _recognise(file: File) -> str:

@@ -15,7 +15,11 @@ _MOST_SUMMED_COLUMNS = 50
 
 def is_filler(cells: list[pa.Array], row: int) -> bool:
     """A rule of dashes under the header, or a row of units that gives none."""
-    return len(cells) > 1 and all(re.fullmatch("[-=_]*", column[row].as_py()) for column in cells)
+    return len(cells) > 1 and all(
+        not cell or (not cell.strip("-=_") and pc.equal(column, cell).true_count == 1)
+        for column in cells
+        for cell in [column[row].as_py()]
+    )
 
 
 def is_total(cells: list[pa.Array], rows: np.ndarray) -> bool:

@@ -61,10 +61,10 @@ def decimal_mark(columns: Iterable[pa.Array]) -> str | None:
 
 
 def without_unit(text: pa.Array) -> tuple[pa.Array, str | None]:
-    """Takes off a currency or per cent sign that every value has."""
+    """Takes off a currency or per cent sign that every value but 0 has."""
     present = text.drop_null()
-    found = re.search(_UNIT, present[0].as_py()) if len(present) else None
-    if found is None or not all_match(present, rf"-?[{found[0]}].+|.+[{found[0]}]"):
+    found = re.search(_UNIT, " ".join(present[:20].to_pylist()))
+    if found is None or not all_match(present, rf"-?[{found[0]}].+|.+[{found[0]}]|0"):
         return text, None
     gap = "[ \u00a0\u202f]?"
     return pc.replace_substring_regex(text, f"{gap}[{found[0]}]{gap}", ""), found[0]

@@ -1,5 +1,6 @@
 """One person's small file of items, with or without ratings."""
 
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -10,26 +11,30 @@ from tenfold.readers.load import read_source
 from tenfold.readers.ratings import likely_roles
 
 
-def read_own_ratings(path: Path) -> pd.DataFrame:
-    """`item`, as text, and where the file has them `rating` and `time`."""
-    data = read_source(path, ReadSettings(kind="table"), shown_as=path.name)
-    names = list(data.frame)
-    roles = likely_roles(names, {})
+def read_own_ratings(path: Path, scale: tuple[float, float] | None) -> pd.DataFrame:
+    """`item`, as text, and `rating` if the file has it and there is a scale. The latest is last."""
+    read, settings = partial(read_source, path, shown_as=path.name), ReadSettings(kind="table")
+    data = read(settings)
+    roles = likely_roles(list(data.frame), {})
     if "item" not in roles:
-        if names[0] != "column_1" or len(names) > 2:
+        if len(data.frame.columns) > 2:
             raise DataError(
                 f"{path.name} names no column of items.", "Give it `item` and `rating`."
             )
-        roles = dict(zip(("item", "rating"), names, strict=False))
+        roles = {role: role for role in ("item", "rating")[: len(data.frame.columns)]}
+        settings = ReadSettings(kind="table", names=list(roles))
     if data.kind == "table":  # again, so that an id such as 1.10 keeps its spelling
         types: dict[str, ColumnType] = {"item": "text", "rating": "number"}
-        hints = {roles[role]: kind for role, kind in types.items() if role in roles}
-        data = read_source(path, ReadSettings(kind="table"), shown_as=path.name, hints=hints)
+        data = read(settings, hints={roles[r]: kind for r, kind in types.items() if r in roles})
     if "user" in roles and data.frame[roles["user"]].nunique() > 1:
         raise DataError(f"{path.name} has several users.", "Give one person's ratings.")
-    wanted = [role for role in ("item", "rating", "time") if role in roles]
-    own = pd.DataFrame({role: data.frame[roles[role]] for role in wanted})
-    if own["item"].hasnans:
-        line = data.origin["line"][own["item"].isna()].iloc[0]
-        raise DataError(f"{path.name}, line {line}: the item is missing.")
-    return own.astype({"item": "str"})
+    own = pd.DataFrame({"item": data.frame[roles["item"]].astype("str")})
+    faults = {"the item is missing": own["item"].isna()}
+    if scale and "rating" in roles:
+        own["rating"] = data.frame[roles["rating"]].astype(float)
+        fault = "the rating is missing, or off the scale of {:g} to {:g}".format(*scale)
+        faults[fault] = ~own["rating"].between(*scale)
+    for fault, rows in faults.items():
+        if rows.any():
+            raise DataError(f"{path.name}, line {data.origin['line'][rows].iloc[0]}: {fault}.")
+    return own.iloc[data.frame[roles["time"]].argsort(kind="stable")] if "time" in roles else own

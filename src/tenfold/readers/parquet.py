@@ -36,12 +36,24 @@ def read_parquet(request: Request) -> Reading:
         names = tidy_names([schema.names[index] for index in used], request.notes)
         columns, declared = {}, []
         for name, index in zip(names, used, strict=True):
+            _refuse_extension(file.name, schema.field(index))
             is_declared = pa.types.is_dictionary(schema.types[index])
             columns[name] = _column(file.name, name, arrays[index], is_declared)
             declared += [name] * is_declared
             arrays[index] = None
     origin = pd.DataFrame({"line": np.arange(1, rows + 1)})
     return typed_table(request, "parquet", columns, origin, declared)
+
+
+def _refuse_extension(file: str, field: pa.Field) -> None:
+    """What is stored is not what it means: a pandas period, for one, is a count of months."""
+    if isinstance(field.type, pa.BaseExtensionType) or b"ARROW:extension:name" in (
+        field.metadata or {}
+    ):
+        raise DataError(
+            f"{file}: column {field.name!r} has an extension type, such as a period.",
+            "Store it as text, numbers or dates.",
+        )
 
 
 def _is_text(kind: pa.DataType) -> bool:

@@ -1,7 +1,7 @@
 """What every reader returns."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -35,3 +35,4 @@ class Reading:
     scale: tuple[float, float] | None = None  # if the format or the settings state it
     credit: str | None = None
     notes: list[str] = field(default_factory=list)  # sentences for the user
+    conventions: dict[str, Any] = field(default_factory=dict)  # see `Request`

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from tenfold.config.settings import ColumnType, ReadSettings
 from tenfold.errors import DataError
@@ -73,6 +74,8 @@ class Request:
     target: str | None = None
     hints: dict[str, ColumnType] | None = None
     notes: list[str] = field(default_factory=list)  # readers add to these
+    # `separator`, `decimal` and `day_first`: as an earlier file had them, and then as this one has.
+    conventions: dict[str, Any] = field(default_factory=dict)
 
     @property
     def file(self) -> File:

@@ -34,10 +34,10 @@ def read_table(
     grid = Grid(request.file, names, batches, start.rows, start.header, separator)
     used = [name for index, name in enumerate(names) if _is_used(index, given, start)]
     if roles := ratings.find_roles(request, used):
-        columns, lines = read_columns(grid, ratings.rules(roles), request.settings, request.notes)
+        columns, lines = read_columns(grid, ratings.rules(roles), request)
         return ratings.assemble(request, format, roles, columns, pd.DataFrame({"line": lines}))
     rules = dict.fromkeys(names, Rule()) | _rules(request, names, layout.rules if layout else {})
-    columns, lines = read_columns(grid, rules, request.settings, request.notes)
+    columns, lines = read_columns(grid, rules, request)
     for name in set(names) - set(used):
         if pd.isna(columns[name]).all():  # a margin, or a separator at the end of each line
             del columns[name]
@@ -48,7 +48,7 @@ def read_table(
         pd.DataFrame(columns, copy=False),
         pd.DataFrame({"line": lines}, copy=False),
         target=_target(request, list(columns)) or own_target,
-        identifiers=list(layout.identifiers) if layout else [],
+        identifiers=list(layout.identifiers) if layout else _row_names(given, names, columns),
         declared=[name for name in columns if rules[name].values is not None],
         credit=layout.credit if layout else None,
     )
@@ -86,6 +86,12 @@ def typed_table(
         target=_target(request, names) or own_target,
         declared=[name for name in names if name in declares],
     )
+
+
+def _row_names(given: list[str], names: list[str], columns: dict[str, Any]) -> list[str]:
+    """pandas and R write their index first, with no name."""
+    unnamed = any(given) and not given[0] and names[0] in columns
+    return names[:1] if unnamed and pd.Index(columns[names[0]]).is_unique else []
 
 
 def _layout(request: Request, start: Start) -> Layout | None:

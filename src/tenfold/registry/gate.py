@@ -111,6 +111,11 @@ def weigh(
             f"{len(duel.relabelled):,} of {duel.shared_rows:,} rows compared with run {current} "
             "have another label now, and the old labels fit the data better."
         )
+    if duel.additions is not None and _clearly_below_zero(duel.additions):
+        decision.objections.append(
+            f"The new ratings are far from anything that run {current} expects, "
+            "as on another scale."
+        )
     decision.evidence.append(
         f"Against the current {role} (run {current}), on rows that neither was trained on: "
         f"{_gain(duel.on_new_data, duel.unit)} on the new data, and "

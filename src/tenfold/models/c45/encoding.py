@@ -12,7 +12,9 @@ from tenfold.models.compiling import kernel
 Categories = dict[int, pd.Index]  # by the place of each nominal feature
 
 _FLAGS = pd.Index([False, True])
-_EPOCH = pd.Timestamp(0, unit="us")
+_DATES = ("date", "datetime", "datetime64")
+_ORDERED = ("decimal", *_DATES)
+_EPOCH = pd.Timestamp("1970", tz="UTC")
 
 
 def columns_of(frame: pd.DataFrame) -> list[Any]:
@@ -28,9 +30,9 @@ def find_categories(columns: list[Any]) -> Categories:
             categories[place] = column.categories
         elif column.dtype.kind == "b":
             categories[place] = _FLAGS
-        elif column.dtype.kind == "O":
+        elif column.dtype.kind in "OU":
             distinct = pd.Index(pd.Series(column).dropna().unique().tolist())
-            if distinct.dtype.kind not in "iuf":
+            if distinct.dtype.kind not in "iuf" and distinct.inferred_type not in _ORDERED:
                 categories[place] = distinct[distinct.astype("str").argsort()]
     return categories
 
@@ -72,8 +74,8 @@ def _by_equality(known: pd.Index, given: pd.Index) -> Any:
 
 
 def _numbers(place: int, column: pd.Series) -> Any:
-    if column.dtype.kind == "M":  # milliseconds, as in Weka
-        column = (column.dt.tz_convert(None) if column.dt.tz else column) - _EPOCH
+    if column.dtype.kind == "M" or pd.api.types.infer_dtype(column) in _DATES:
+        column = pd.to_datetime(column, utc=True) - _EPOCH  # milliseconds, as in Weka
     if column.dtype.kind == "m":
         column = column / pd.Timedelta(milliseconds=1)
     try:

@@ -69,8 +69,16 @@ class Recommender:
         if not isinstance(self.n_jobs, Integral | None):
             raise ParameterError(f"`n_jobs` must be a whole number, not {self.n_jobs!r}.")
 
-    def fit(self, ratings: pd.DataFrame | Interactions, y: None = None) -> Self:
+    def fit(self, ratings: pd.DataFrame | Interactions, y: Any = None) -> Self:
+        """scikit-learn's tools pass the ratings as `y`."""
+        if y is not None and isinstance(ratings, pd.DataFrame):
+            ratings = ratings.assign(rating=np.asarray(y))
         return self.restore(ratings, None)
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import Tags, TargetTags
+
+        return Tags(estimator_type=None, target_tags=TargetTags(required=False))
 
     def restore(self, ratings: pd.DataFrame | Interactions, tables: Tables | None) -> Self:
         """Takes up the `tables_` of an earlier fit on the same ratings, in place of a refit."""

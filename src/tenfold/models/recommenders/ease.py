@@ -49,8 +49,8 @@ class EASE(Recommender):
         require_number("l2", self.l2, least=1e-6)
         require_number("memory_mb", self.memory_mb, least=1e-4)
 
-    def fit(self, ratings: pd.DataFrame | Interactions, y: None = None) -> "EASE":
-        super().fit(ratings)
+    def fit(self, ratings: pd.DataFrame | Interactions, y: Any = None) -> "EASE":
+        super().fit(ratings, y)
         if len(self.kept_) < (items := np.count_nonzero(self.data.popularity)):
             warnings.warn(
                 f"EASE keeps the {len(self.kept_):,} most popular of {items:,} items, "

@@ -33,7 +33,8 @@ class Ids:
         texts = _spell(distinct)
         found = self.texts.get_indexer(texts)
         if (lost := found < 0).any():  # a spreadsheet may have written 70 as 70.0
-            found[lost] = self.texts.get_indexer(texts[lost] + ".0")
+            others = (texts[lost] + ".0").str.removesuffix(".0.0")
+            found[lost] = self.texts.get_indexer(others)
         return np.append(found, -1)[codes]
 
     def known_codes(self, ids: Any) -> Array:

@@ -11,6 +11,7 @@ _WIDEST_SCALE = 100
 _USUAL_TOP = 10
 _ROWS_THAT_SHOW_A_SCALE = 100
 _MOST_STRAY_SHARE = 0.25
+_RARE = 0.01
 
 
 def checked_ratings(column: pd.Series, scale: Scale | None) -> tuple[Array, Scale]:
@@ -44,13 +45,17 @@ def evident_scale(ratings: Array) -> Scale | None:
     # A gap is wide if it is longer than the whole scale up to it, counted from zero.
     bottom = min(0, ordered[len(ordered) // 10])
     ends = (np.diff(values) > np.maximum(values[:-1] - bottom, 1)) & (values[:-1] >= median)
-    if len(ordered) < _ROWS_THAT_SHOW_A_SCALE or median <= 1:  # the gap may be mere chance
-        ends &= values[1:] > _USUAL_TOP
+    # Within the usual scales, only what is rare among many ratings can be a stray.
+    rare = _RARE * len(ordered) * (len(ordered) >= _ROWS_THAT_SHOW_A_SCALE and median > 1)
+    few_above = len(ordered) - ordered.searchsorted(values[1:]) < rare
+    ends &= (values[1:] > _USUAL_TOP) | few_above
+    ends |= few_above & (values[1:] >= 2 * values[:-1]) & (values[:-1] >= max(median, 3))
     high = values[np.append(ends, True).argmax()]
-    low = values[values.searchsorted(min(-abs(high), 2 * bottom))]
+    only_positive = ordered.searchsorted(0, "right") < rare and ordered.searchsorted(0) > 0
+    low = values[values.searchsorted(0 if only_positive else min(-abs(high), 2 * bottom))]
     kept = ordered.searchsorted(high, "right") - ordered.searchsorted(low)
-    long_tailed = high - low > _USUAL_TOP and median - low <= (high - low) / 5
+    long_tailed = high - low > _USUAL_TOP / 2 and median - low <= (high - low) / 5
     too_wide = max(high, -low) > _WIDEST_SCALE
-    if long_tailed or too_wide or kept < (1 - _MOST_STRAY_SHARE) * len(ordered):
+    if long_tailed or too_wide or low == high <= 0 or kept < (1 - _MOST_STRAY_SHARE) * len(ordered):
         return None
     return float(low), float(high)

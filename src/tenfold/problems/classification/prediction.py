@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,19 +23,22 @@ from tenfold.readers.reading import Reading
 log = logging.getLogger(__name__)
 
 
-def read_new_rows(path: Path, schema: Schema, trained_with: ReadSettings) -> Reading:
+def read_new_rows(
+    path: Path, schema: Schema, trained_with: ReadSettings, conventions: dict[str, Any]
+) -> Reading:
     """Reads the file as the training file was read or, failing that, as it describes itself."""
     hints: dict[str, Any] = dict.fromkeys(schema.identifiers, "text") | schema.sources
+    read = partial(read_source, path, hints=hints, conventions=conventions)
     plain = ReadSettings(
         kind="table", missing=trained_with.missing, day_first=trained_with.day_first
     )
     alike = replace(trained_with, kind="table", format=None, types={}, values={})
     if alike != plain:
         try:
-            return _with_columns(read_source(path, alike, hints=hints), schema, path)
+            return _with_columns(read(alike), schema, path)
         except TenfoldError as error:
             log.debug("%s is not laid out like the training file: %s", path, error)
-    return _with_columns(read_source(path, plain, hints=hints), schema, path)
+    return _with_columns(read(plain), schema, path)
 
 
 def score_rows(model: Model, data: Reading, *, explained: bool) -> pd.DataFrame:

@@ -18,7 +18,8 @@ def class_labels(data: Reading) -> pd.Categorical:
     if data.target is None:
         raise ConfigError(
             "Name the column to predict, with `--target COL` or `target` in tenfold.toml.",
-            suggest("", data.frame.columns),
+            f"{suggest('', data.frame.columns)}\n"
+            "For users and items, use `tenfold add PATH --kind ratings`.",
         )
     column = data.frame[data.target]
     if column.dtype.kind == "M":

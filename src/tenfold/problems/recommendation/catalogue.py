@@ -69,6 +69,8 @@ def _plan(name: str, model: ModelSettings, design: Design, seed: int) -> ModelPl
     kind, usual_grid = RECOMMENDERS[wanted]
     if "implicit" in model.grid or not all(model.grid.values()):
         raise ConfigError(f"The grid of {name} must list values, and cannot tune `implicit`.")
+    if "scale" in model.params | model.grid:
+        raise ConfigError(f"The model {name} takes its scale from the data.", "Set `read.scale`.")
     predicts = kind.predicts and PREDICTOR in design.roles and not model.params.get("implicit")
     roles = [PREDICTOR.name] * predicts + [RANKER.name] * (kind is not Bias)
     if not roles:

@@ -22,6 +22,8 @@ from tenfold.problems.recommendation.scores import judge_lists, ranked_users
 # a model that has rightly moved on does worse.
 _TOLERANCES = {"predictor": (0.005, 0.1), "ranker": (0.02, 0.25)}
 _FEWEST_PAIRS_TO_HASH = 500
+_FEWEST_ITEMS_TO_TELL, _UNRELATED = 100, 0.15
+_MOST_SURPRISE = 1.6  # a squared error, in variances of the old ratings
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,7 @@ class _Side:
 
 def duel(role: Role, reference: Contender, challenger: Contender) -> Duel:
     before, after = load_ratings(reference.prepared), load_ratings(challenger.prepared)
-    if (before.items.codes(after.items.labels) < 0).all():
-        raise IncomparableError("none of the items is the same.")
+    _require_the_same_items(before, after)
     old_keys, new_keys = _pair_keys(before), _pair_keys(after)
     is_held = _held_out(old_keys, new_keys)
     old, new = (
@@ -45,8 +46,9 @@ def duel(role: Role, reference: Contender, challenger: Contender) -> Duel:
         )
         for params in [chosen_params(each.trained, role.name)]
     )
-    # Of the old data, only the users and items that the new model can know count.
-    still_there = (after.users.codes(before.users.labels) >= 0)[before.user]
+    # Of the old data, only what the new model can know counts: users with most of their history.
+    kept = np.bincount(before.user, pd.Index(old_keys).isin(new_keys))
+    still_there = (2 * kept >= np.bincount(before.user))[before.user]
     still_there &= (after.items.codes(before.items.labels) >= 0)[before.item]
     gains, margins = [], []
     merits = _negative_errors if role.name == PREDICTOR.name else _list_scores
@@ -57,14 +59,40 @@ def duel(role: Role, reference: Contender, challenger: Contender) -> Duel:
         )
         gains.append(ours - theirs)
         margins.append(tolerance * float(abs(theirs.mean())) if len(theirs) else 0.0)
+    on_new, on_old = margins
     if role.name != PREDICTOR.name:
-        return Duel(gains[0], gains[1], np.empty(0), 0, f"nDCG@{LIST_LENGTH}", *margins)
-    return Duel(gains[0], gains[1], *_relabelled(old, new), "squared error", *margins)
+        return Duel(gains[0], gains[1], np.empty(0), 0, f"nDCG@{LIST_LENGTH}", on_new, on_old)
+    return Duel(
+        gains[0],
+        gains[1],
+        *_relabelled(old, new),
+        "squared error",
+        on_new,
+        on_old,
+        _fit_of_additions(old, new),
+    )
+
+
+def _require_the_same_items(before: Ratings, after: Ratings) -> None:
+    """Renumbered items make a good model of the wrong things, but popularity gives them away."""
+    places = before.items.codes(after.items.labels)
+    if not (shared := places >= 0).any():
+        raise IncomparableError("none of the items is the same.")
+    was, now = np.bincount(before.item)[places[shared]], np.bincount(after.item)[shared]
+    # Counts with no more than twice the spread of chance say nothing of the items.
+    telling = len(was) >= _FEWEST_ITEMS_TO_TELL and all(n.var() > 2 * n.mean() for n in (was, now))
+    if (
+        telling
+        and 2 * now.sum() > len(after)
+        and np.corrcoef(np.log(was), np.log(now))[0, 1] < _UNRELATED
+    ):
+        raise IncomparableError("the ids seem to name other items now; other ones are popular.")
 
 
 def _pair_keys(ratings: Ratings) -> Array:
     users, items = (
-        pd.util.hash_array(ids.texts.to_numpy(object)) for ids in (ratings.users, ratings.items)
+        pd.util.hash_array(ids.texts.str.removesuffix(".0").to_numpy(object))
+        for ids in (ratings.users, ratings.items)
     )
     return pd.util.hash_array(users[ratings.user] * np.uint64(3) + items[ratings.item])
 
@@ -101,6 +129,17 @@ def _list_scores(model: Recommender, home: Ratings, test: Array) -> Array:
     lists = model.top(model.data.profiles(codes[known]), LIST_LENGTH, as_home >= 0)
     lists = lists.assign(row=known[lists["row"]], item=as_home[lists["item"]])
     return judge_lists(lists, users, home, test, model).ndcg()
+
+
+def _fit_of_additions(old: _Side, new: _Side) -> Array:
+    """For each user with new pairs: how far the old model's error on them is within reason."""
+    assert old.ratings.rating is not None and new.ratings.rating is not None
+    added = ~pd.Index(new.keys).isin(old.keys)
+    users = new.ratings.user[added]
+    errors = (_estimates(old.model, new.ratings, added) - new.ratings.rating[added]) ** 2
+    counts = np.bincount(users)
+    means = np.bincount(users, errors)[counts > 0] / counts[counts > 0]
+    return _MOST_SURPRISE * old.ratings.rating.var() - means
 
 
 def _relabelled(old: _Side, new: _Side) -> tuple[Array, int]:
