@@ -1,5 +1,6 @@
 """Scoring new rows with a data set's current classifier."""
 
+import logging
 from pathlib import Path
 
 import msgspec
@@ -9,11 +10,14 @@ from tenfold.config.mistakes import suggest
 from tenfold.config.project import open_project
 from tenfold.config.settings import ReadSettings
 from tenfold.errors import ConfigError
+from tenfold.pipeline.versions import library_versions
 from tenfold.problems.classification.prediction import read_new_rows, score_rows
 from tenfold.problems.classification.schema import Schema
 from tenfold.problems.classification.storage import load_model
 from tenfold.registry.current import current_run
 from tenfold.registry.records import open_history
+
+log = logging.getLogger(__name__)
 
 
 def predict(
@@ -43,4 +47,12 @@ def predict(
     conventions = history.stage(run, "ingest", checked=False).manifest.facts["conventions"]
     rows = read_new_rows(Path(file), schema, settings, conventions)
     fitted = load_model(history.stage(run, f"train/{model}"), schema)
+    then, now = summary.versions["scikit-learn"], library_versions()["scikit-learn"]
+    if then != now and fitted.encoder is not None:
+        log.warning(
+            "%s was trained with scikit-learn %s, and this is %s. Run it again to be sure of it.",
+            name,
+            then,
+            now,
+        )
     return score_rows(fitted, rows, explained=explain)

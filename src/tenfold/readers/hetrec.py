@@ -21,6 +21,7 @@ CREDIT = (
     "del.icio.us (delicious.com), from HetRec 2011: Cantador, Brusilovsky and Kuflik (2011). "
     "Non-commercial use."
 )
+_MOST_MILLISECONDS = 1e13
 _CLOCK = ("year", "month", "day", "hour", "minute", "second")
 
 
@@ -88,7 +89,8 @@ def _times(file: File, table: Reading) -> Any:
     )
     if "timestamp" in frame:
         given = frame[["timestamp"]]
-        times = pd.to_datetime(frame["timestamp"], unit="ms", errors="coerce")
+        counts = frame["timestamp"].where(frame["timestamp"].abs() < _MOST_MILLISECONDS)
+        times = pd.to_datetime(counts, unit="ms", errors="coerce")
     elif set(_CLOCK) <= set(frame):
         given = frame[list(_CLOCK)]
         times = pd.to_datetime(given, errors="coerce")

@@ -1,6 +1,9 @@
 """A fitted model in a train stage: the tree as Parquet, and scikit-learn's by skops."""
 
+import warnings
 import zipfile
+
+from sklearn.exceptions import InconsistentVersionWarning
 
 from tenfold.errors import ConfigError, StoreError
 from tenfold.models.c45 import C45Classifier
@@ -67,7 +70,8 @@ def load_model(trained: Stage, schema: Schema) -> Model:
 
     content = trained.blob(_BLOB)
     try:
-        return Model(schema, **skops.io.loads(content, trusted=sorted(_TRUSTED)))
+        with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+            return Model(schema, **skops.io.loads(content, trusted=sorted(_TRUSTED)))
     except UntrustedTypesFoundException:
         raise StoreError(
             f"{trained.path / _BLOB} names an untrusted type, so it was not loaded: "
