@@ -3,7 +3,9 @@ import shutil
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
+import pandas as pd
 import pytest
 import skops.io
 from workbench import customers
@@ -78,6 +80,15 @@ def test_predict_and_prune_during_runs(bench, runs):
     assert bench.cli("verify", "d").status == 0
 
 
+def test_a_model_that_scikit_learn_cannot_load_is_fitted_again(bench, monkeypatch):
+    bench.configure()
+    bench.feed(customers())
+    answer = bench.cli("predict", "d", "data.csv").out
+    monkeypatch.setattr(skops.io, "loads", Mock(side_effect=TypeError("takes 4 arguments")))
+    reply = bench.cli("predict", "d", "data.csv")
+    assert (reply.out, "fitted again" in reply.err) == (answer, True)
+
+
 def test_a_model_that_names_an_untrusted_type_is_refused(bench):
     bench.configure()
     folder = bench.file(bench.feed(customers()), "train", "bayes", "bernoulli_nb").parent
@@ -113,7 +124,10 @@ def test_a_store_in_format_1_opens_whole(bench):
         reply = bench.cli(*entry["command"])
         assert reply.status == 0, reply.err
         expected = entry["rows"]
-        assert reply.table.round(6).to_dict("list") == expected
+        if "fitted again" in reply.err:  # another scikit-learn grows other random trees
+            assert reply.table.shape == pd.DataFrame(expected).shape
+        else:
+            assert reply.table.round(6).to_dict("list") == expected
     listed = bench.cli("runs", "--json").json["runs"]
     assert {run["status"] for run in listed} == {"ok", "failed_checks"}
     for run in listed:

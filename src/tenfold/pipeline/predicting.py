@@ -13,7 +13,7 @@ from tenfold.errors import ConfigError
 from tenfold.pipeline.versions import library_versions
 from tenfold.problems.classification.prediction import read_new_rows, score_rows
 from tenfold.problems.classification.schema import Schema
-from tenfold.problems.classification.storage import load_model
+from tenfold.problems.classification.training import load_model
 from tenfold.registry.current import current_run
 from tenfold.registry.records import open_history
 
@@ -37,16 +37,16 @@ def predict(
     summary = run.summary
     if summary.data and summary.data.kind != "table":
         raise ConfigError(f"{name} holds ratings.", f"Use `tenfold recommend {name}`.")
-    model, trained = model or summary.winners[0].model, [plan.name for plan in summary.models]
+    model, trained = model or summary.winners[0].model, {plan.name: plan for plan in summary.models}
     if model not in trained:
         raise ConfigError(
             f"Run {run.id} of {name} has no model {model!r}.", suggest(model, trained)
         )
-    schema = Schema.from_stage(history.stage(run, "preprocess"))
+    prepared = history.stage(run, "preprocess")
     settings = msgspec.convert(summary.settings.get("read", {}), ReadSettings)
     conventions = history.stage(run, "ingest", checked=False).manifest.facts["conventions"]
-    rows = read_new_rows(Path(file), schema, settings, conventions)
-    fitted = load_model(history.stage(run, f"train/{model}"), schema)
+    rows = read_new_rows(Path(file), Schema.from_stage(prepared), settings, conventions)
+    fitted = load_model(prepared, history.stage(run, f"train/{model}"), trained[model])
     then, now = summary.versions["scikit-learn"], library_versions()["scikit-learn"]
     if then != now and fitted.encoder is not None:
         log.warning(

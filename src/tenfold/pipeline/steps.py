@@ -20,6 +20,7 @@ from tenfold.quality.validate import validate as run_checks
 from tenfold.readers.load import read_source
 from tenfold.registry.records import DataFacts
 from tenfold.store.stages import Output, Stage, remove_folder
+from tenfold.store.views import remove_leftovers
 
 log = logging.getLogger(__name__)
 # Below this, a task and a stored result for each fold cost more than they save.
@@ -144,6 +145,7 @@ def evaluate(work: ModelWork, parts: list[Stage]) -> Stage:
 def forget_splits(job: Job) -> None:
     """Only once every task has ended, since Dask repeats those of a worker that dies."""
     remove_folder(job_folder(job) / "folds")
+    remove_leftovers(job_folder(job))
 
 
 def _score(work: ModelWork, split: Split) -> Output:

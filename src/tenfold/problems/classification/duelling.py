@@ -14,7 +14,7 @@ from tenfold.problems.classification.evaluation import probability_columns
 from tenfold.problems.classification.matching import Pairs, Rows, hash_columns, match_rows
 from tenfold.problems.classification.schema import Schema, label_codes
 from tenfold.problems.classification.scores import Floats, row_merits, row_shares
-from tenfold.problems.classification.storage import load_model
+from tenfold.problems.classification.training import load_model
 from tenfold.problems.design import Design, Role
 from tenfold.problems.folds import Integers, Mask
 from tenfold.problems.protocol import Contender, Duel, IncomparableError
@@ -122,4 +122,5 @@ def _live_probabilities(side: _Side, frame: pd.DataFrame) -> Floats | float:
         matrix = side.schema.encode(frame)
     except DataError:
         return np.nan
-    return load_model(side.contender.trained, side.schema).probabilities(matrix)
+    stored = side.contender
+    return load_model(stored.prepared, stored.trained, stored.plan).probabilities(matrix)

@@ -57,7 +57,8 @@ def to_output(model: Model, *, well_known: bool) -> Output:
     return Output(blobs={_BLOB: content})
 
 
-def load_model(trained: Stage, schema: Schema) -> Model:
+def from_stage(trained: Stage, schema: Schema) -> Model | None:
+    """None if this version of scikit-learn cannot load it."""
     if _BLOB not in trained.manifest.files:
         frames = {
             name.removeprefix(_TREE_PREFIX): trained.table(name)
@@ -78,6 +79,8 @@ def load_model(trained: Stage, schema: Schema) -> Model:
             f"{_untrusted_types(content)}.",
             "Delete that folder and train the model again with `tenfold run`.",
         ) from None
+    except (TypeError, ValueError, AttributeError, ImportError, KeyError):
+        return None
 
 
 def _untrusted_types(content: bytes) -> str:

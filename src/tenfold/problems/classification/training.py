@@ -1,5 +1,6 @@
 """The train stage: a model fitted on all rows, and the tables that show what it learned."""
 
+import logging
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,12 @@ from tenfold.problems.classification.encoders import encoded_columns
 from tenfold.problems.classification.fitting import fit_tuned
 from tenfold.problems.classification.model import Model
 from tenfold.problems.classification.sample import load_sample
-from tenfold.problems.classification.storage import to_output
+from tenfold.problems.classification.schema import Schema
+from tenfold.problems.classification.storage import from_stage, to_output
 from tenfold.problems.design import ModelPlan
 from tenfold.store.stages import Output, Stage
+
+log = logging.getLogger(__name__)
 
 
 def train(prepared: Stage, plan: ModelPlan) -> Output:
@@ -22,6 +26,15 @@ def train(prepared: Stage, plan: ModelPlan) -> Output:
     model, tuning = fit_tuned(sample, np.ones(len(sample.labels), bool), plan)
     stored = to_output(model, well_known=plan.estimator in dict(CLASSIFIERS.values()))
     return Output(stored.tables | tuning | _what_it_learned(model), blobs=stored.blobs)
+
+
+def load_model(prepared: Stage, trained: Stage, plan: ModelPlan) -> Model:
+    """scikit-learn may not load what another version stored, but the rows are stored too."""
+    if model := from_stage(trained, Schema.from_stage(prepared)):
+        return model
+    log.warning("This scikit-learn cannot load the stored %s, so it is fitted again.", plan.name)
+    sample = load_sample(prepared)
+    return fit_tuned(sample, np.ones(len(sample.labels), bool), plan)[0]
 
 
 def _what_it_learned(model: Model) -> dict[str, pd.DataFrame]:
