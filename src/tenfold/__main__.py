@@ -1,5 +1,3 @@
-import sys
+from tenfold.cli import command_line
 
-from tenfold.cli import main
-
-sys.exit(main())
+command_line()

@@ -5,6 +5,7 @@ one is imported. Every command gets `arguments.directory` (`-C`) and `arguments.
 """
 
 import argparse
+import atexit
 import os
 import sys
 from collections.abc import Sequence
@@ -33,6 +34,21 @@ COMMANDS = {
     "serve": "run the schedules, with Prefect's UI",
 }
 _INTERRUPTED = 130
+
+
+def command_line() -> None:
+    """`main` as a whole process. It skips unloading the libraries, which is slow."""
+    status: list[int] = []
+    atexit.register(_leave, status)  # the first to be registered runs last
+    status.append(main())
+    sys.exit(status[0])
+
+
+def _leave(status: list[int]) -> None:
+    if status:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status[0])
 
 
 def main(argv: Sequence[str] | None = None) -> int:

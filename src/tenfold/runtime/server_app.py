@@ -6,9 +6,10 @@ import os
 import socket
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 
+import httpx
 import uvicorn
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.server.api.server import create_app
@@ -40,6 +41,7 @@ async def run_server(
         lifeline.on_release = partial(asyncio.get_running_loop().call_soon_threadsafe, released.set)
         resume_collecting()
         os.write(1, b"%d\n" % port)
+        await asyncio.to_thread(_warm_up, state, port)
         await released.wait()
         trimming.cancel()
         # A browser keeps its connections open, so the whole server may never fall idle.
@@ -81,7 +83,18 @@ async def _keep_trimmed() -> None:
         await asyncio.sleep(_SECONDS_BETWEEN_TRIMS)
 
 
+def _warm_up(state: StateFolder, port: int) -> None:
+    """The first requests are slow, so they are made while the command is still importing."""
+    with suppress(httpx.HTTPError), _own_client(state, port) as client:
+        client.read_flows(limit=1)
+        client.read_flow_runs(limit=1)
+        client.read_artifacts(limit=1)
+
+
+def _own_client(state: StateFolder, port: int) -> SyncPrefectClient:
+    return SyncPrefectClient(f"http://{LOOPBACK}:{port}/api", auth_string=state.read_secret())
+
+
 def _close_abandoned_runs(state: StateFolder, port: int) -> None:
-    address = f"http://{LOOPBACK}:{port}/api"
-    with SyncPrefectClient(address, auth_string=state.read_secret()) as client:
+    with _own_client(state, port) as client:
         close_abandoned_runs(client, state, recording_seconds=0)
