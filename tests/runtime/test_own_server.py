@@ -1,6 +1,7 @@
 import asyncio
 import json
 import random
+import socket
 import time
 
 import pytest
@@ -13,9 +14,12 @@ QUICK = "models.c45 = {}\nevaluate.folds = 5"
 def test_every_task_is_recorded_whatever_the_surroundings(bench):
     bench.configure(QUICK)
     bench.write("data.csv", customers())
-    nowhere = "http://127.0.0.1:9"
-    bench.write(".env", f"PREFECT_API_URL={nowhere}/api\n")
-    assert finish(start(bench.root, "run", HTTP_PROXY=nowhere, NO_PROXY="", no_proxy=""))[0] == 0
+    with socket.socket() as closed:  # bound but not listening, so it refuses every connection
+        closed.bind(("127.0.0.1", 0))
+        nowhere = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        bench.write(".env", f"PREFECT_API_URL={nowhere}/api\n")
+        process = start(bench.root, "run", HTTP_PROXY=nowhere, NO_PROXY="", no_proxy="")
+        assert finish(process)[0] == 0
     assert not working_in(bench.root)
     assert recorded(bench.root, "SELECT state_type FROM flow_run") == [("COMPLETED",)]
     tasks = dict(recorded(bench.root, "SELECT name, state_type FROM task_run"))
