@@ -115,6 +115,16 @@ def stored_sides(folds: pd.DataFrame, design: Design, split: Split) -> tuple[Mas
     return _sides(design.details["method"], folds[f"repeat_{repeat}"].to_numpy(), fold)
 
 
+def refuse_identical_repeats(method: str, protocol: EvaluateSettings) -> None:
+    if protocol.repeats > 1 and (method == "time" or not protocol.shuffle):
+        raise ConfigError("`repeats` needs shuffled folds; these would be the same every time.")
+
+
+def rows_ratio(method: str, folds: int) -> float:
+    """Test rows over training rows, in an average fold."""
+    return 2 / (folds + 1) if method == "time" else 1 / (folds - 1)
+
+
 def protocol_in_words(protocol: EvaluateSettings, shuffled: bool) -> str:
     """What follows the name of the method."""
     words = f", repeated {protocol.repeats} times" if protocol.repeats > 1 else ""

@@ -9,7 +9,14 @@ from tenfold.problems.classification.columns import choose_features, require_col
 from tenfold.problems.classification.schema import Schema
 from tenfold.problems.classification.target import class_labels
 from tenfold.problems.design import Design, Role, Split
-from tenfold.problems.folds import Division, Integers, Mask, protocol_in_words
+from tenfold.problems.folds import (
+    Division,
+    Integers,
+    Mask,
+    protocol_in_words,
+    refuse_identical_repeats,
+    rows_ratio,
+)
 from tenfold.readers.reading import Reading
 from tenfold.store.stages import Output
 
@@ -48,7 +55,7 @@ def prepare(data: Reading, settings: DatasetSettings) -> Output:
         rows=len(rows.labels),
         splits=splits,
         roles=[Role(ROLE, protocol.metric, BASELINE)],
-        test_to_train=2 / (folds + 1) if rows.method == "time" else 1 / (folds - 1),
+        test_to_train=rows_ratio(rows.method, folds),
         method=_method_in_words(rows.method, folds, protocol),
         notes=[*notes, *_row_notes(schema, rows.labels, int((~labelled).sum()), folds)],
         details={
@@ -88,8 +95,7 @@ def _method(protocol: EvaluateSettings) -> str:
         raise ConfigError(
             "`group` goes only with grouped folds, and `time` with time-ordered ones."
         )
-    if protocol.repeats > 1 and (method == "time" or not protocol.shuffle):
-        raise ConfigError("`repeats` needs shuffled folds; these would be the same every time.")
+    refuse_identical_repeats(method, protocol)
     return method
 
 

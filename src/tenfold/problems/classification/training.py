@@ -22,8 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def train(prepared: Stage, plan: ModelPlan) -> Output:
-    sample = load_sample(prepared)
-    model, tuning = fit_tuned(sample, np.ones(len(sample.labels), bool), plan)
+    model, tuning = _fit_on_all_rows(prepared, plan)
     stored = to_output(model, well_known=plan.estimator in dict(CLASSIFIERS.values()))
     return Output(stored.tables | tuning | _what_it_learned(model), blobs=stored.blobs)
 
@@ -33,8 +32,12 @@ def load_model(prepared: Stage, trained: Stage, plan: ModelPlan) -> Model:
     if model := from_stage(trained, Schema.from_stage(prepared)):
         return model
     log.warning("This scikit-learn cannot load the stored %s, so it is fitted again.", plan.name)
+    return _fit_on_all_rows(prepared, plan)[0]
+
+
+def _fit_on_all_rows(prepared: Stage, plan: ModelPlan) -> tuple[Model, dict[str, pd.DataFrame]]:
     sample = load_sample(prepared)
-    return fit_tuned(sample, np.ones(len(sample.labels), bool), plan)[0]
+    return fit_tuned(sample, np.ones(len(sample.labels), bool), plan)
 
 
 def _what_it_learned(model: Model) -> dict[str, pd.DataFrame]:

@@ -38,14 +38,9 @@ def duel(role: Role, reference: Contender, challenger: Contender) -> Duel:
     before, after = load_ratings(reference.prepared), load_ratings(challenger.prepared)
     _require_the_same_items(before, after)
     old_keys, new_keys = _pair_keys(before), _pair_keys(after)
-    is_held = _held_out(old_keys, new_keys)
-    old, new = (
-        _Side(ratings, keys, held, fit(ratings, ~held, each.plan, role.name, params))
-        for each, ratings, keys, held in zip(
-            (reference, challenger), (before, after), (old_keys, new_keys), is_held, strict=True
-        )
-        for params in [chosen_params(each.trained, role.name)]
-    )
+    old_held, new_held = _held_out(old_keys, new_keys)
+    old = _refitted(reference, role, before, old_keys, old_held)
+    new = _refitted(challenger, role, after, new_keys, new_held)
     # Of the old data, only what the new model can know counts: users with most of their history.
     kept = np.bincount(before.user, pd.Index(old_keys).isin(new_keys))
     still_there = (2 * kept >= np.bincount(before.user))[before.user]
@@ -71,6 +66,11 @@ def duel(role: Role, reference: Contender, challenger: Contender) -> Duel:
         on_old,
         _fit_of_additions(old, new),
     )
+
+
+def _refitted(stored: Contender, role: Role, ratings: Ratings, keys: Array, held: Array) -> _Side:
+    params = chosen_params(stored.trained, role.name)
+    return _Side(ratings, keys, held, fit(ratings, ~held, stored.plan, role.name, params))
 
 
 def _require_the_same_items(before: Ratings, after: Ratings) -> None:

@@ -10,7 +10,7 @@ from tenfold.models.recommenders.interactions import latest_rows
 from tenfold.models.recommenders.kernels import Array
 from tenfold.models.recommenders.products import row_of_entries
 from tenfold.problems.design import Design, Split
-from tenfold.problems.folds import Division, protocol_in_words
+from tenfold.problems.folds import Division, protocol_in_words, refuse_identical_repeats, rows_ratio
 from tenfold.problems.recommendation.catalogue import LIST_LENGTH, PREDICTOR, RANKER
 from tenfold.problems.recommendation.scores import MOST_RANKED_USERS
 from tenfold.readers.reading import Reading
@@ -65,7 +65,7 @@ def prepare(data: Reading, settings: DatasetSettings) -> Output:
         rows=len(rows),
         splits=splits,
         roles=[PREDICTOR, RANKER] if scale else [RANKER],
-        test_to_train=2 / (folds + 1) if method == "time" else 1 / (folds - 1),
+        test_to_train=rows_ratio(method, folds),
         method=_method_in_words(method, folds, protocol, rated=bool(scale)),
         notes=notes,
         details={
@@ -110,8 +110,7 @@ def _method(origin: pd.DataFrame, protocol: EvaluateSettings) -> str:
             '`method = "given"` needs the data set\'s own splits, such as u1.test to u5.test, '
             "and no other `folds` or `repeats`."
         )
-    if protocol.repeats > 1 and (method == "time" or not protocol.shuffle):
-        raise ConfigError("`repeats` needs shuffled folds; these would be the same every time.")
+    refuse_identical_repeats(method, protocol)
     return method
 
 
