@@ -1,1 +1,29 @@
-"""One thin Prefect task for each stage."""
+"""One Prefect task for each stage. They pass small references to stored stages, never frames."""
+
+from tenfold.runtime.telemetry import silence_telemetry
+
+silence_telemetry()
+
+from tenfold.tasks.evaluate import evaluate, evaluate_split  # noqa: E402
+from tenfold.tasks.gate import gate  # noqa: E402
+from tenfold.tasks.ingest import ingest, snapshot  # noqa: E402
+from tenfold.tasks.prepare import prepare  # noqa: E402
+from tenfold.tasks.promote import promote  # noqa: E402
+from tenfold.tasks.report import report  # noqa: E402
+from tenfold.tasks.select import select  # noqa: E402
+from tenfold.tasks.train import train  # noqa: E402
+from tenfold.tasks.validate import validate  # noqa: E402
+
+__all__ = [
+    "evaluate",
+    "evaluate_split",
+    "gate",
+    "ingest",
+    "prepare",
+    "promote",
+    "report",
+    "select",
+    "snapshot",
+    "train",
+    "validate",
+]

@@ -40,9 +40,15 @@ def prefect_server(tmp_path_factory):
 
 
 @pytest.fixture
-def bench(tmp_path, capsys, monkeypatch, prefect_server):
-    for name, value in prefect_server.items():
-        monkeypatch.setenv(name, value)
+def bench(tmp_path, capsys, monkeypatch, request):
+    """It uses a real Prefect server if the test asks for `prefect_server`, and otherwise none."""
+    if "prefect_server" in request.fixturenames:
+        for name, value in request.getfixturevalue("prefect_server").items():
+            monkeypatch.setenv(name, value)
+    else:
+        from no_server import bypass_prefect
+
+        bypass_prefect(monkeypatch)
     return Workbench(tmp_path / "project", capsys)
 
 

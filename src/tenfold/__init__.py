@@ -14,7 +14,7 @@ _HOMES = {
     "Popular": "tenfold.models.recommenders",
     "UserKNN": "tenfold.models.recommenders",
     "TenfoldError": "tenfold.errors",
-    "predict": "tenfold.pipeline.predicting",
+    "predict": "tenfold.serving.prediction",
     "read": "tenfold.readers.load",
     "run": "tenfold.api",
 }

@@ -2,19 +2,24 @@
 
 import logging
 import os
-from collections.abc import Sequence
-from contextlib import ExitStack, nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from contextvars import Context
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tenfold.config.job import Command, Job, make_job
 from tenfold.config.project import Project, open_project
 from tenfold.errors import ConfigError, TenfoldError, describe_error
 from tenfold.pipeline.result import Result
-from tenfold.pipeline.snapshot import source_files
 from tenfold.pipeline.unchanged import unchanged_result
+from tenfold.registry.names import refuse_shared_name
+from tenfold.stages.snapshot import source_files
 
+if TYPE_CHECKING:
+    from tenfold.pipeline.verification import Verification
+
+R = TypeVar("R")
 log = logging.getLogger(__name__)
 
 
@@ -65,12 +70,12 @@ def run_all(
     for name in wanted:
         try:
             jobs[name] = _distinct(make_job(project, name, command, **options), jobs)
+            refuse_shared_name(jobs[name])
             results[name] = unchanged_result(jobs[name]) or _missing_input(jobs[name])
         except TenfoldError as error:
             results[name] = Result(name=name, status="error", reasons=[str(error)])
     if pending := {name: jobs[name] for name, result in results.items() if result is None}:
-        # An empty context, or a caller that is itself a flow would lend us its server's client.
-        results |= Context().run(_through_prefect, project, pending, options, own_process)
+        results |= _through_prefect(project, pending, options, own_process)
     return [result for result in results.values() if result]
 
 
@@ -103,29 +108,56 @@ def _missing_input(job: Job) -> Result | None:
 
 
 def _record_failure(job: Job, error: Exception) -> Result:
-    from tenfold.pipeline.attempt import attempt
-    from tenfold.pipeline.conclusion import conclude_with_error
+    from tenfold.pipeline.failures import record_job_failure
 
-    return attempt(job, lambda ledger: conclude_with_error(ledger, error))
+    return record_job_failure(job, describe_error(error))
 
 
 def _through_prefect(
     project: Project, jobs: dict[str, Job], options: dict[str, Any], own_process: bool
 ) -> dict[str, Result]:
+    def work() -> dict[str, Result]:
+        return {name: _run_job(name, job, options) for name, job in jobs.items()}
+
+    try:
+        return _with_server(project, own_process, work)
+    except (TenfoldError, OSError) as error:
+        return {name: _record_failure(job, error) for name, job in jobs.items()}
+
+
+def _run_job(name: str, job: Job, options: dict[str, Any]) -> Result:
+    from tenfold.flows import RunFailedError
+
+    flow = "retrain" if job.command == "run" else "check"
+    parameters = {"name": name, "project": str(job.project.root), **options}
+    try:
+        return _call(job.project, flow, job.name, parameters)
+    except RunFailedError as failure:
+        return failure.result
+    except Exception as error:  # Prefect's own, such as a server that has gone away
+        log.debug("%s: the flow failed", job.name, exc_info=True)
+        return _record_failure(job, error)
+
+
+def verify(project: Project, name: str, run: str | None) -> "Verification":
+    parameters = {"name": name, "project": str(project.root), "run": run}
+    return _with_server(project, True, lambda: _call(project, "verify", name, parameters))
+
+
+def _with_server(project: Project, own_process: bool, work: Callable[[], R]) -> R:
     from tenfold.runtime.connection import apart_from_prefect_settings, connect
     from tenfold.runtime.imports import importing
 
-    with ExitStack() as stack:
-        try:
-            if own_process:
-                stack.enter_context(apart_from_prefect_settings(project))
-            server = stack.enter_context(connect(project))
+    def connected() -> R:
+        apart = apart_from_prefect_settings(project) if own_process else nullcontext()
+        with apart, connect(project) as server:
             with importing() if own_process else nullcontext():
                 _load_libraries()  # while the server starts
             server.ready()
-        except (TenfoldError, OSError) as error:
-            return {name: _record_failure(job, error) for name, job in jobs.items()}
-        return {name: _call_flow(name, job, options) for name, job in jobs.items()}
+            return work()
+
+    # An empty context, or a caller that is itself a flow would lend us its server's client.
+    return Context().run(connected)
 
 
 def _load_libraries() -> None:
@@ -136,16 +168,8 @@ def _load_libraries() -> None:
     preload()
 
 
-def _call_flow(name: str, job: Job, options: dict[str, Any]) -> Result:
-    from tenfold.flows.training import RunFailedError, check, retrain
+def _call(project: Project, flow: str, name: str, parameters: dict[str, Any]) -> Any:
+    from tenfold import flows
     from tenfold.runtime.flow_runs import run_new
 
-    flow = retrain if job.command == "run" else check
-    parameters = {"name": name, "project": str(job.project.root), **options}
-    try:
-        return run_new(job.project, flow, job.name, parameters)
-    except RunFailedError as failure:
-        return failure.result
-    except Exception as error:  # Prefect's own, such as a server that has gone away
-        log.debug("%s: the flow failed", job.name, exc_info=True)
-        return _record_failure(job, error)
+    return run_new(project, getattr(flows, flow), name, parameters)

@@ -107,7 +107,8 @@ def test_a_table_needs_a_target(bench):
 
 
 def test_a_large_table_gets_a_smaller_forest_and_says_so():
-    from tenfold.config.settings import DatasetSettings, ModelSettings
+    from tenfold.config.modelling import ModelSettings
+    from tenfold.config.settings import DatasetSettings
     from tenfold.problems.classification.catalogue import plan
     from tenfold.problems.design import Design
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from workbench import customers, with_shuffled
 
-from tenfold.problems.folds import Division
+from tenfold.evaluation.splits import Splitter
 
 NB = "models.bernoulli_nb = {}\n"
 
@@ -17,12 +17,12 @@ def test_no_fold_is_empty_or_leaks(method, seed):
     random = np.random.default_rng(seed)
     rows = random.integers(6, 60)
     order = np.r_[0:3, random.geometric(0.3, rows - 3)]
-    division = Division(method, random.integers(random.integers(1, 9), size=rows), order)
-    folds = int(random.integers(2, division.most_folds() + 1))
-    assigned = division.assign(folds, seed)
+    splitter = Splitter(method, random.integers(random.integers(1, 9), size=rows), order)
+    folds = int(random.integers(2, splitter.most_folds() + 1))
+    assigned = splitter.assign(folds, seed)
     assert set(assigned) - {-1} == set(range(folds))
     for fold in range(folds):
-        train, test = division.sides(assigned, fold)
+        train, test = splitter.sides(assigned, fold)
         assert train.any()
         assert not (train & test).any()
         if method == "grouped":

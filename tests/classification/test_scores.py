@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
+from tenfold.evaluation.comparison import corrected_t_test, half_width
 from tenfold.problems.classification.scores import Predictions, wilson_interval
-from tenfold.problems.inference import corrected_t_test, half_width
 
 
 @given(st.integers(0, 10_000), st.integers(2, 5), st.integers(0, 40))

@@ -98,6 +98,6 @@ def test_force_and_the_python_entry_point(bench, first):
 
 
 def test_folds_that_run_as_tasks_of_their_own_give_the_same_scores(bench, first, monkeypatch):
-    monkeypatch.setattr("tenfold.pipeline.steps._ROWS_WORTH_SPREADING", 1)
+    monkeypatch.setattr("tenfold.stages.evaluate._ROWS_WORTH_SPREADING", 1)
     shutil.rmtree(bench.root / "data/processed")
     assert bench.run()["metrics"] == first["metrics"]

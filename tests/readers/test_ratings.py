@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tenfold
-from tenfold.config.settings import ReadSettings
+from tenfold.config.read import ReadSettings
 from tenfold.readers.load import read_source
 
 

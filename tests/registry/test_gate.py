@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from workbench import customers, with_shuffled
 
-from tenfold.problems.protocol import Duel
+from tenfold.problems.comparison import Comparison
 from tenfold.registry.gate import Decision, weigh
 
 QUICK = "evaluate = { folds = 5, training = false }\n"
@@ -78,14 +78,14 @@ def test_equal_models_are_rarely_held_and_a_slow_decline_is_stopped():
         for night in map(str, range(1, 31)):
             skill[night] = skill[current] - loss_each_night
 
-            def duel_with(run, night=night):
+            def compare_with(run, night=night):
                 gap = skill[night] - skill[run]
                 chances = [0.08 - gap / 2, 0.84, 0.08 + gap / 2]
                 new, old = random.choice([-1.0, 0.0, 1.0], (2, 2_000), p=chances)
-                return Duel(new, old, np.empty(0), 0, "accuracy")
+                return Comparison(new, old, np.empty(0), 0, "accuracy")
 
             decision = Decision()
-            weigh("classifier", current, anchor, duel_with, decision)
+            weigh("classifier", current, anchor, compare_with, decision)
             held += not decision.promote
             if decision.promote:
                 current, anchor = night, decision.anchors.get("classifier", night)

@@ -89,9 +89,9 @@ def test_a_file_that_is_being_written_is_not_trained_on(bench):
 
 
 def test_a_passing_fault_is_retried_and_failed_checks_are_not(bench, monkeypatch):
-    from tenfold.pipeline import steps
+    from tenfold.stages import ingest, validate
 
-    calls, read, check = [], steps.read_source, steps.run_checks
+    calls, read, check = [], ingest.read_source, validate.run_checks
 
     def flaky(*arguments, **options):
         calls.append("read")
@@ -99,9 +99,9 @@ def test_a_passing_fault_is_retried_and_failed_checks_are_not(bench, monkeypatch
             raise OSError(5, "Input/output error")
         return read(*arguments, **options)
 
-    monkeypatch.setattr(steps, "read_source", flaky)
+    monkeypatch.setattr(ingest, "read_source", flaky)
     monkeypatch.setattr(
-        steps, "run_checks", lambda *a, **k: calls.append("check") or check(*a, **k)
+        validate, "run_checks", lambda *a, **k: calls.append("check") or check(*a, **k)
     )
     bench.configure("checks = [{ min_rows = 999 }]")
     bench.feed(customers(), expect=1)

@@ -4,7 +4,7 @@ from typing import Any
 
 from tenfold.cli.output import print_json, say, warn
 from tenfold.config.project import CONFIG_NAME, Project, name_for, open_project
-from tenfold.config.settings import ReadSettings
+from tenfold.config.read import ReadSettings
 
 
 def add_arguments(parser: ArgumentParser) -> None:

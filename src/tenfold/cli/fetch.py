@@ -3,7 +3,7 @@ from argparse import ArgumentParser, Namespace
 from tenfold.cli.add import add, announce
 from tenfold.cli.output import clear_progress, print_json, say, warn
 from tenfold.config.project import open_project
-from tenfold.config.settings import ReadSettings
+from tenfold.config.read import ReadSettings
 from tenfold.errors import ConfigError
 from tenfold.store.downloads import PUBLISHED, download
 

@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     from tenfold.cli.export import export, output_path
-    from tenfold.pipeline.predicting import predict
+    from tenfold.serving.prediction import predict
 
     source = arguments.directory / arguments.file
     output = output_path(arguments, source)

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
 from tenfold.cli.output import print_json, say
 from tenfold.config.project import Project, open_project
@@ -13,7 +14,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     project = open_project(arguments.directory)
-    run = promote(open_history(project, arguments.name), arguments.run)
+    from tenfold.serving.trial import try_out
+
+    history = open_history(project, arguments.name)
+    run = promote(history, arguments.run, partial(try_out, history))
     announce(project, run, as_json=arguments.json)
     return 0
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from tenfold.cli.output import clear_progress, print_json, print_table, say, show_error, warn
 from tenfold.config.project import open_project
+from tenfold.evaluation.scores import Winner
 from tenfold.pipeline.result import Result
-from tenfold.registry.records import FailedCheck, Winner
+from tenfold.registry.records import FailedCheck
 from tenfold.store.layout import index_path
 
 _MOST_CHECKS = 8

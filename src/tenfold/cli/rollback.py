@@ -1,4 +1,5 @@
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
 from tenfold.cli.promote import announce
 from tenfold.config.project import open_project
@@ -12,5 +13,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     project = open_project(arguments.directory)
-    announce(project, rollback(open_history(project, arguments.name)), as_json=arguments.json)
+    from tenfold.serving.trial import try_out
+
+    history = open_history(project, arguments.name)
+    announce(project, rollback(history, partial(try_out, history)), as_json=arguments.json)
     return 0

@@ -18,12 +18,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--folds", type=int, metavar="K", help="the number of folds")
     parser.add_argument("--seed", type=int, metavar="S", help="the seed of folds and models")
+    parser.add_argument("--group", metavar="COL", help="keep each of its values in one fold")
+    parser.add_argument("--time", metavar="COL", help="test forward in time, by this column")
+    parser.add_argument("--ignore", action="append", metavar="COL", help="leave this column out")
+    parser.add_argument("--metric", metavar="M", help="choose the best model by this")
+    parser.add_argument(
+        "--no-promote", action="store_false", dest="promote", help="leave the current model alone"
+    )
 
 
 def main(arguments: Namespace) -> int:
-    options = {
-        key: getattr(arguments, key) for key in ("target", "models", "folds", "seed", "force")
-    }
+    keys = "target models folds seed group time ignore metric promote force"
+    options = {key: getattr(arguments, key) for key in keys.split()}
     results = run_all("run", arguments.names, arguments.directory, options)
     show_results(results, arguments.directory, as_json=arguments.json)
     return exit_status(results)

@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     from tenfold.cli.export import records, show
-    from tenfold.pipeline.recommending import Current, explore_tag
+    from tenfold.serving.recommender import Current, explore_tag
 
     project, side = open_project(arguments.directory), "item" if arguments.user is None else "user"
     if arguments.tag is not None:

@@ -14,9 +14,9 @@ def main(arguments: Namespace) -> int:
     project = open_project(arguments.directory)
     history = open_history(project, arguments.name)
     run = history.find(arguments.run)
-    from tenfold.pipeline.verifying import verify
+    from tenfold.api import verify
 
-    verdict = verify(project, history, run)
+    verdict = verify(project, history.name, run.id)
     clear_progress()
     if arguments.json:
         print_json(verdict)

@@ -2,28 +2,40 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import replace
 
-from tenfold.config.project import Project, name_for
-from tenfold.config.settings import DatasetSettings, EvaluateSettings, ModelSettings
+from tenfold.config.modelling import EvaluateSettings, ModelSettings
+from tenfold.config.project import Project, name_for, open_project
+from tenfold.config.settings import DatasetSettings
 from tenfold.errors import ConfigError
 
 Command = Literal["run", "check"]
 
 
 class Job(msgspec.Struct, frozen=True):
+    """What every task is told: the project, the data set, and its settings for this run."""
+
     project: Project
     name: str
     settings: DatasetSettings
     command: Command = "run"
     force: bool = False
+    promote: bool = True
+    named_after_file: bool = False
+    scratch: Path | None = None  # where `verify` has stages written, in place of the store
+    replays: dict[str, str] = {}  # and the stages of the run that it computes again
 
     @property
     def source(self) -> Path:
         return self.project.root / self.settings.path
+
+
+def open_job(name: str, project: str | Path = ".", command: Command = "run", **options: Any) -> Job:
+    """The job for a data set, or a path within the project. `options` are `tenfold.run`'s."""
+    return make_job(open_project(project), name, command, **options)
 
 
 def make_job(
@@ -33,22 +45,33 @@ def make_job(
     *,
     target: str | None = None,
     models: Sequence[str] | None = None,
-    folds: int | None = None,
-    seed: int | None = None,
+    ignore: Sequence[str] | None = None,
+    promote: bool = True,
     force: bool = False,
+    **protocol: Any,
 ) -> Job:
-    """A path is absolute or relative to the project."""
+    """A path is absolute or relative to the project. `protocol` overrides keys of `evaluate`."""
     name, settings = _look_up(project, name_or_path)
-    given = {key: value for key, value in (("folds", folds), ("seed", seed)) if value is not None}
-    try:
-        evaluate = msgspec.convert(msgspec.to_builtins(settings.evaluate) | given, EvaluateSettings)
-    except msgspec.ValidationError as error:
-        raise ConfigError(str(error).replace("- at `$.", "for `--") + ".") from None
+    evaluate = _with_overrides(settings.evaluate, protocol)
     settings = replace(settings, target=target or settings.target, evaluate=evaluate)
+    if ignore:
+        ignored = list(dict.fromkeys([*settings.prepare.ignore, *ignore]))
+        settings = replace(settings, prepare=replace(settings.prepare, ignore=ignored))
     if models:
         chosen = {model: settings.models.get(model, ModelSettings()) for model in models}
         settings = replace(settings, models=chosen)
-    return Job(project, name, settings, command, force)
+    named_after_file = name not in project.settings.datasets
+    return Job(project, name, settings, command, force, promote, named_after_file)
+
+
+def _with_overrides(settings: EvaluateSettings, protocol: dict[str, Any]) -> EvaluateSettings:
+    given = {key: value for key, value in protocol.items() if value is not None}
+    if given.keys() & {"group", "time"}:  # they imply the method
+        settings = replace(settings, method=None)
+    try:
+        return msgspec.convert(msgspec.to_builtins(settings) | given, EvaluateSettings)
+    except msgspec.ValidationError as error:
+        raise ConfigError(str(error).replace("- at `$.", "for `--") + ".") from None
 
 
 def _look_up(project: Project, name_or_path: str) -> tuple[str, DatasetSettings]:
@@ -57,9 +80,9 @@ def _look_up(project: Project, name_or_path: str) -> tuple[str, DatasetSettings]
     if name_or_path in datasets or not (path.exists() or len(Path(name_or_path).parts) > 1):
         return name_or_path, project.dataset(name_or_path)
     for name, settings in datasets.items():
-        if (project.root / settings.path).resolve() == path.resolve():
+        if settings.path and (project.root / settings.path).resolve() == path.resolve():
             return name, settings
     name = name_for(path)
-    while name in datasets:  # another file must not replace that data set's model
+    while name.casefold() in map(str.casefold, datasets):  # it must not replace that one's model
         name += "-file"
     return name, DatasetSettings(path=project.relative(path))

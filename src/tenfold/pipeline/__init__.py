@@ -1,1 +1,1 @@
-"""What each stage does and when it is reused, without Prefect."""
+"""The life of a run: its lock, record, result, pages and alert."""

@@ -6,11 +6,19 @@ from typing import Any
 from msgspec import Struct
 
 from tenfold.config.project import Project
-from tenfold.registry.records import FailedCheck, Run, Score, Status, Winner
+from tenfold.evaluation.scores import Score, Winner
+from tenfold.registry.records import FailedCheck, Run, Status
 from tenfold.store.layout import dataset_folder, report_path
 
 STAGES = ("ingest", "validate", "preprocess", "train", "evaluate")
 _EXIT_STATUS = {"error": 2, "failed_checks": 1, "held": 3, "ok": 0}  # the worst first
+
+
+class Outcome(Struct, frozen=True):
+    """A run's record, and why each of its stages was computed."""
+
+    run: Run
+    computed: dict[str, list[str]]
 
 
 class StageResult(Struct, frozen=True, omit_defaults=True):

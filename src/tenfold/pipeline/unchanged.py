@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from tenfold.config.job import Job
 from tenfold.errors import TenfoldError
-from tenfold.pipeline.keys import fingerprint, job_folder
-from tenfold.pipeline.notify import notify
+from tenfold.pipeline.notification import notify
 from tenfold.pipeline.result import Result, result_of
-from tenfold.pipeline.snapshot import input_digest
 from tenfold.quality.clock import clock_state
 from tenfold.registry.current import read_registry
 from tenfold.registry.records import History, Run
+from tenfold.stages.keys import fingerprint, job_folder
+from tenfold.stages.snapshot import input_digest
 from tenfold.store.layout import index_path, report_path
 from tenfold.store.views import latest_shows
 
@@ -23,7 +23,7 @@ def running_marker(job: Job) -> Path:
     return job_folder(job) / ".running"
 
 
-def unchanged_result(job: Job) -> Result | None:
+def unchanged_result(job: Job, *, alert: bool = True) -> Result | None:
     """The last run's result, if running again would only repeat it."""
     if job.force or running_marker(job).exists():
         return None
@@ -31,7 +31,7 @@ def unchanged_result(job: Job) -> Result | None:
         result = _repeat(job, History(job_folder(job)))
     except (TenfoldError, OSError):  # the run itself will repair or report it
         return None
-    if result:
+    if result and alert:
         notify(job, result)
     return result
 
@@ -46,8 +46,8 @@ def _repeat(job: Job, history: History) -> Result | None:
     current = read_registry(history).current
     if current == run.id:
         promoted_by_hand = replace(result, status="ok", reasons=["You promoted this run."])
-        return result if result.status == "ok" else promoted_by_hand
-    return result if result.status == "held" and current == run.judged_against else None
+        return result if run.summary.promoted else promoted_by_hand
+    return result if not run.summary.promoted and current == run.judged_against else None
 
 
 def _same_run(job: Job, history: History) -> Run | None:
@@ -56,7 +56,7 @@ def _same_run(job: Job, history: History) -> Run | None:
         digest = digest or input_digest(job)
         if run.summary.status == "error" or run.stages["input"] != f"input/{digest}":
             return None
-        if run.summary.command == job.command:
+        if (run.summary.command, run.summary.experiment) == (job.command, not job.promote):
             times = run.summary.data.latest_times if run.summary.data else {}
             same_time = run.clock == clock_state(times, job.settings.checks, time.time())
             return run if same_time and run.fingerprint == fingerprint(job, digest) else None

@@ -4,20 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-
-class Split(Struct, frozen=True):
-    """One division into training and test rows. Repeats go on counting folds."""
-
-    protocol: str  # cv, holdout or train
-    fold: int
-
-
-class Role(Struct, frozen=True):
-    """A job for which one model is kept: classifier, predictor or ranker."""
-
-    name: str
-    metric: str
-    baseline: str
+from tenfold.evaluation.protocols import Role, Split
 
 
 class Design(Struct, frozen=True):

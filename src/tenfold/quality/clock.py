@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from tenfold.config.settings import Check, seconds
+from tenfold.config.checks import Check
+from tenfold.config.values import seconds
 
 _DAY = 86_400
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from tenfold.config.settings import Check
+from tenfold.config.checks import Check
 from tenfold.errors import ConfigError
 from tenfold.quality.columns import as_text, column_type
 from tenfold.quality.engine import Engine, expectation

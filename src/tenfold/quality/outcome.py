@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tenfold.config.settings import Severity
+from tenfold.config.values import Severity
 from tenfold.quality.engine import NO_ROWS, Rows
 
 _LONGEST_SHOWN = 60

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from tenfold.config.settings import ReadSettings
+from tenfold.config.read import ReadSettings
 from tenfold.quality.clues import stray_words
 from tenfold.quality.columns import Column
 from tenfold.readers.reading import Reading

@@ -8,8 +8,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from tenfold.config.checks import Check
 from tenfold.config.mistakes import suggest
-from tenfold.config.settings import Check, Scalar
+from tenfold.config.values import Scalar
 from tenfold.errors import ConfigError
 from tenfold.quality import named_expectations
 from tenfold.quality.clock import fresh_since, newest_time

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from tenfold.config.mistakes import suggest
-from tenfold.config.settings import DatasetSettings, Severity
+from tenfold.config.settings import DatasetSettings
+from tenfold.config.values import Severity
 from tenfold.errors import ConfigError
 from tenfold.quality.clock import future_starts
 from tenfold.quality.columns import Column, latest_times

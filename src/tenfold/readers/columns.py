@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tenfold.config.settings import ReadSettings
+from tenfold.config.read import ReadSettings
 from tenfold.readers import dates, limits, numbers
 from tenfold.readers.inference import Rule, Style, convert, number_column
 from tenfold.readers.margins import is_filler, is_total

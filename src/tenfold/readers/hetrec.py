@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
-from tenfold.config.settings import ColumnType, ReadSettings
+from tenfold.config.read import ReadSettings
+from tenfold.config.values import ColumnType
 from tenfold.errors import DataError
 from tenfold.readers.dates import TIME
 from tenfold.readers.delimited import read_delimited

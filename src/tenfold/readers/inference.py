@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tenfold.config.mistakes import suggest
-from tenfold.config.settings import ColumnType, ReadSettings, Scalar
+from tenfold.config.read import ReadSettings
+from tenfold.config.values import ColumnType, Scalar
 from tenfold.errors import ConfigError
 from tenfold.readers import dates, numbers
 from tenfold.readers.strings import BadValue, all_match, blank_out, flags, matches

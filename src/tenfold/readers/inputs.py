@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
-from tenfold.config.settings import ReadSettings
+from tenfold.config.read import ReadSettings
 from tenfold.errors import DataError
 
 SPLIT_FILES = tuple(f"u{number}.test" for number in range(1, 6))

@@ -12,7 +12,8 @@ import msgspec
 import pandas as pd
 
 from tenfold.config.mistakes import suggest
-from tenfold.config.settings import ColumnType, ReadSettings
+from tenfold.config.read import ReadSettings
+from tenfold.config.values import ColumnType
 from tenfold.errors import ConfigError
 from tenfold.readers.arff import read_arff
 from tenfold.readers.bookmarks import read_bookmarks

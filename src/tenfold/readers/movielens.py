@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
-from tenfold.config.settings import ColumnType, ReadSettings
+from tenfold.config.read import ReadSettings
+from tenfold.config.values import ColumnType
 from tenfold.readers.delimited import read_delimited, sniff
 from tenfold.readers.inputs import SPLIT_FILES
 from tenfold.readers.names import Names

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from tenfold.config.settings import ColumnType, ReadSettings
+from tenfold.config.read import ReadSettings
+from tenfold.config.values import ColumnType
 from tenfold.errors import DataError
 from tenfold.readers.load import read_source
 from tenfold.readers.ratings import likely_roles

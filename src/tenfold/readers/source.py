@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tenfold.config.settings import ColumnType, ReadSettings
+from tenfold.config.read import ReadSettings
+from tenfold.config.values import ColumnType
 from tenfold.errors import DataError
 from tenfold.readers import limits
 from tenfold.readers.inputs import choose, input_files, plain_name

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tenfold.config.settings import ColumnType
+from tenfold.config.values import ColumnType
 from tenfold.errors import DataError
 from tenfold.readers import ratings
 from tenfold.readers.columns import Batch, Grid, read_columns, retype

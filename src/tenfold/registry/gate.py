@@ -9,12 +9,16 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from tenfold.config.mistakes import suggest
+from tenfold.config.settings import DatasetSettings
 from tenfold.errors import ConfigError
-from tenfold.problems.design import Role
-from tenfold.problems.metrics import direction, judges_lists
-from tenfold.problems.protocol import Contender, Duel, IncomparableError, problem_for
+from tenfold.evaluation.metrics import direction, judges_lists
+from tenfold.evaluation.protocols import Role
+from tenfold.evaluation.scores import Score, Winner
+from tenfold.problems.comparison import Comparison, IncomparableError
+from tenfold.problems.protocol import problem_for
+from tenfold.problems.results import Candidate
 from tenfold.registry.current import Registry
-from tenfold.registry.records import History, Run, Score, Winner
+from tenfold.registry.records import History, Run
 from tenfold.store.documents import DamagedError
 
 # One-sided, and strict because each run takes several tests and should rarely be held by chance.
@@ -23,14 +27,14 @@ _MOST_RELABELLED = 0.05
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Challenger:
     """The run that asks to become current."""
 
     kind: str
     identity: str
     winners: list[Winner]
     scores: list[Score]
-    contenders: dict[str, Contender]
+    candidates: dict[str, Candidate]
 
 
 @dataclass
@@ -46,21 +50,21 @@ class Decision:
 
 
 def decide(
-    history: History, registry: Registry, candidate: Candidate, floor: dict[str, float]
+    history: History, registry: Registry, challenger: Challenger, settings: DatasetSettings
 ) -> Decision:
-    decision = Decision(objections=_below_floor(candidate, floor))
-    if candidate.identity in registry.rejected:
+    decision = Decision(objections=_below_floor(challenger, settings.floor))
+    if challenger.identity in registry.rejected:
         decision.objections.append("You went back from this same model, so it stays out.")
     if registry.current is None:
         decision.evidence.append("There was no current model.")
         return decision
     try:
         current = history.load(registry.current)
-        if current.identity == candidate.identity:
+        if current.identity == challenger.identity:
             decision.evidence.append(f"The data and the model are those of run {current.id}.")
             decision.anchors = registry.anchors
         else:
-            _challenge(history, registry, current, candidate, decision)
+            _challenge(history, registry, current, challenger, decision)
     except (IncomparableError, DamagedError) as error:
         reason = str(error).replace(str(history.folder), history.name)
         decision.objections.append(f"It cannot be compared with the current model: {reason}")
@@ -68,12 +72,12 @@ def decide(
 
 
 def _challenge(
-    history: History, registry: Registry, current: Run, candidate: Candidate, decision: Decision
+    history: History, registry: Registry, current: Run, challenger: Challenger, decision: Decision
 ) -> None:
     holders = {winner.role: winner for winner in current.summary.winners}
-    if set(holders) != {winner.role for winner in candidate.winners}:
+    if set(holders) != {winner.role for winner in challenger.winners}:
         raise IncomparableError("the data now poses another kind of problem.")
-    for winner in candidate.winners:
+    for winner in challenger.winners:
         if _lost_its_lead(holders[winner.role], winner):
             decision.objections.append(
                 f"No {winner.role} clearly beats the baseline, {winner.baseline}, "
@@ -82,11 +86,13 @@ def _challenge(
         role = Role(winner.role, winner.metric, winner.baseline)
         anchor = registry.anchors.get(role.name, current.id)
 
-        def duel_with(run: str, role: Role = role, model: str = winner.model) -> Duel:
-            reference = _contender(history, history.load(run), role)
-            return problem_for(candidate.kind).duel(role, reference, candidate.contenders[model])
+        def compare_with(run: str, role: Role = role, model: str = winner.model) -> Comparison:
+            reference = _candidate(history, history.load(run), role)
+            return problem_for(challenger.kind).compare(
+                role, reference, challenger.candidates[model]
+            )
 
-        weigh(role.name, current.id, anchor, duel_with, decision)
+        weigh(role.name, current.id, anchor, compare_with, decision)
 
 
 def _lost_its_lead(holder: Winner, winner: Winner) -> bool:
@@ -101,52 +107,56 @@ def _lost_its_lead(holder: Winner, winner: Winner) -> bool:
 
 
 def weigh(
-    role: str, current: str, anchor: str, duel_with: Callable[[str], Duel], decision: Decision
+    role: str,
+    current: str,
+    anchor: str,
+    compare_with: Callable[[str], Comparison],
+    decision: Decision,
 ) -> None:
     """Tests a challenger against the current model, and against the strongest one so far."""
-    duel = duel_with(current)
-    decision.objections += _losses(duel, role, f"the current one (run {current})")
-    if _labels_were_rewritten(duel):
+    comparison = compare_with(current)
+    decision.objections += _losses(comparison, role, f"the current one (run {current})")
+    if _labels_were_rewritten(comparison):
         decision.objections.append(
-            f"{len(duel.relabelled):,} of {duel.shared_rows:,} rows compared with run {current} "
+            f"{len(comparison.relabelled):,} of {comparison.shared_rows:,} rows compared with run {current} "
             "have another label now, and the old labels fit the data better."
         )
-    if duel.additions is not None and _clearly_below_zero(duel.additions):
+    if comparison.additions is not None and _clearly_below_zero(comparison.additions):
         decision.objections.append(
             f"The new ratings are far from anything that run {current} expects, "
             "as on another scale."
         )
     decision.evidence.append(
         f"Against the current {role} (run {current}), on rows that neither was trained on: "
-        f"{_gain(duel.on_new_data, duel.unit)} on the new data, and "
-        f"{_gain(duel.on_old_data, duel.unit)} on that run's data."
+        f"{_gain(comparison.on_new_data, comparison.unit)} on the new data, and "
+        f"{_gain(comparison.on_old_data, comparison.unit)} on that run's data."
     )
     if anchor != current:
-        duel = duel_with(anchor)
+        comparison = compare_with(anchor)
         # A clear win on today's data shows that the world has moved on from the anchor's.
-        if _clearly_below_zero(-duel.on_new_data):
+        if _clearly_below_zero(-comparison.on_new_data):
             return
-        decision.objections += _losses(duel, role, f"the strongest so far (run {anchor})")
-    if min(duel.on_new_data.sum(), duel.on_old_data.sum()) < 0:
+        decision.objections += _losses(comparison, role, f"the strongest so far (run {anchor})")
+    if min(comparison.on_new_data.sum(), comparison.on_old_data.sum()) < 0:
         decision.anchors[role] = anchor
 
 
-def _losses(duel: Duel, role: str, rival: str) -> list[str]:
-    if not len(duel.on_new_data):
+def _losses(comparison: Comparison, role: str, rival: str) -> list[str]:
+    if not len(comparison.on_new_data):
         raise IncomparableError("there are no held-out rows on which both can be scored.")
     return [
-        f"The new {role} is worse than {rival} beyond noise on {data}: {_gain(gains, duel.unit)}."
+        f"The new {role} is worse than {rival} beyond noise on {data}: {_gain(gains, comparison.unit)}."
         for gains, margin, data in (
-            (duel.on_new_data, duel.new_margin, "the new data"),
-            (duel.on_old_data, duel.old_margin, "the old data"),
+            (comparison.on_new_data, comparison.new_margin, "the new data"),
+            (comparison.on_old_data, comparison.old_margin, "the old data"),
         )
         if _clearly_below_zero(gains + margin)
     ]
 
 
-def _labels_were_rewritten(duel: Duel) -> bool:
-    many = len(duel.relabelled) > _MOST_RELABELLED * duel.shared_rows
-    return many and _clearly_below_zero(duel.relabelled)
+def _labels_were_rewritten(comparison: Comparison) -> bool:
+    many = len(comparison.relabelled) > _MOST_RELABELLED * comparison.shared_rows
+    return many and _clearly_below_zero(comparison.relabelled)
 
 
 def _clearly_below_zero(gains: NDArray[Any]) -> bool:
@@ -165,18 +175,16 @@ def _gain(gains: NDArray[Any], unit: str) -> str:
     return f"{unit} {'better' if gains.mean() > 0 else 'worse'} by {abs(gains.mean()):.4f}"
 
 
-def _contender(history: History, run: Run, role: Role) -> Contender:
+def _candidate(history: History, run: Run, role: Role) -> Candidate:
     model = next(winner.model for winner in run.summary.winners if winner.role == role.name)
-    plan = next(plan for plan in run.summary.models if plan.name == model)
-    labels = ("ingest", "preprocess", f"train/{model}", f"evaluate/{model}")
-    return Contender(plan, *(history.stage(run, label) for label in labels))
+    return history.candidate(run, model)
 
 
-def _below_floor(candidate: Candidate, floor: dict[str, float]) -> list[str]:
+def _below_floor(challenger: Challenger, floor: dict[str, float]) -> list[str]:
     judged = {
         score.metric: score
-        for winner in candidate.winners
-        for score in candidate.scores
+        for winner in challenger.winners
+        for score in challenger.scores
         if (score.model, score.protocol) == (winner.model, "cv")
         and judges_lists(score.metric) == judges_lists(winner.metric)
     }

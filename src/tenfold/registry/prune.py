@@ -1,27 +1,21 @@
 """Removing old runs, and the stages that no kept run needs."""
 
+import logging
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from tenfold.config.project import Project
 from tenfold.registry.current import read_registry
-from tenfold.registry.records import History
+from tenfold.registry.records import History, Run
+from tenfold.store.documents import DamagedError
 from tenfold.store.layout import report_path
 from tenfold.store.locks import locked
-from tenfold.store.stages import remove_folder
+from tenfold.store.stages import open_stage, own_files, remove_stage, stages_within
 from tenfold.store.views import remove_leftovers
 
-_STAGE_FOLDERS = (
-    "input",
-    "ingest",
-    "validate",
-    "preprocess",
-    "train",
-    "evaluate",
-    "folds",
-    "report",
-)
+log = logging.getLogger(__name__)
 
 
 class Pruned(Struct, frozen=True):
@@ -33,14 +27,8 @@ class Pruned(Struct, frozen=True):
 
 def prune(project: Project, history: History, keep: int, *, dry_run: bool) -> Pruned:
     with locked(history.folder):
-        ids = history.ids()
-        kept = (set(ids[-keep:]) | _protected(history)) & set(ids)
-        # `load` raises on a damaged record: without it, nobody knows what that run needs.
-        needed = {
-            Path(*Path(folder).parts[:2])
-            for run in kept
-            for folder in history.load(run).stages.values()
-        }
+        ids, whole = history.ids(), {run.id: run for run in history.newest_first()}
+        kept = (set(ids[-keep:]) | _protected(history, whole)) & set(ids)
         runs = [run for run in ids if run not in kept]
         files = [
             path
@@ -48,31 +36,44 @@ def prune(project: Project, history: History, keep: int, *, dry_run: bool) -> Pr
             for path in (history.record_path(run), report_path(project, history.name, run))
             if path.exists()
         ]
-        folders = [
-            folder
-            for stage in _STAGE_FOLDERS
-            for folder in sorted(history.folder.glob(f"{stage}/*/"))
-            if folder.relative_to(history.folder) not in needed
-        ]
-        inside = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
+        if damaged := sorted(kept - whole.keys()):
+            log.warning(
+                "%s: the record of run %s is damaged, so no stage was removed: it may need any.",
+                history.name,
+                damaged[0],
+            )
+        stages = [] if damaged else _unused(history, [whole[run] for run in kept])
+        inside = [path for stage in stages for path in own_files(stage)]
         size = sum(path.stat().st_size for path in (*files, *inside))
         if not dry_run:
             for path in files:  # first, so that no record ever names a removed stage
                 path.unlink()
-            for folder in folders:
-                remove_folder(folder)
+            for stage in stages:
+                remove_stage(stage)
             remove_leftovers(history.folder)
-        return Pruned(history.name, runs, [project.relative(path) for path in folders], size)
+        return Pruned(history.name, runs, [project.relative(path) for path in stages], size)
 
 
-def _protected(history: History) -> set[str]:
+def _unused(history: History, kept: list[Run]) -> list[Path]:
+    needed, waiting = set(), [folder for run in kept for folder in run.stages.values()]
+    while waiting:
+        if (folder := history.folder / waiting.pop()) not in needed:
+            needed.add(folder)
+            with suppress(DamagedError):
+                waiting += open_stage(folder, checked=False).manifest.uses
+    kinds = (kind for kind in sorted(history.folder.glob("*/")) if not kind.name.startswith("."))
+    return [stage for kind in kinds for stage in stages_within(kind) if stage not in needed]
+
+
+def _protected(history: History, runs: dict[str, Run]) -> set[str]:
     """The current model, the one that `rollback` gives, the anchors and the drift reference."""
-    registry = read_registry(history)
-    runs = {run.id: run for run in history.newest_first()}
-    protected = {*registry.lineage[-1:], *registry.anchors.values()}
-    protected.update([run for run in runs if runs[run].summary.status == "ok"][:1])
-    if registry.current in runs:
-        identity = runs[registry.current].identity
-        others = [run for run in registry.lineage if run in runs and runs[run].identity != identity]
-        protected.update(others[-1:])
-    return protected
+    protected = set([run for run in runs if runs[run].accepted][:1])
+    try:
+        registry = read_registry(history)
+    except DamagedError as error:
+        log.warning("%s: every run with a model was kept. %s", history.name, error)
+        return protected | {r for r in history.ids() if r not in runs or runs[r].summary.winners}
+    protected |= {*registry.lineage[-1:], *registry.anchors.values()}
+    identity = runs[registry.current].identity if registry.current in runs else None
+    others = [run for run in registry.lineage if run in runs and runs[run].identity != identity]
+    return protected | set(others[-1:])

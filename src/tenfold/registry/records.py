@@ -1,50 +1,24 @@
 """The record of each run. Light to import."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
 
-from tenfold.config.job import Command
+from tenfold.config.job import Command, Job
 from tenfold.config.mistakes import suggest
 from tenfold.config.project import Project
 from tenfold.errors import ConfigError, StoreError
+from tenfold.evaluation.scores import Score, Winner
 from tenfold.problems.design import ModelPlan
+from tenfold.problems.results import Candidate, Evaluated, Prepared, Trained
 from tenfold.store.documents import DamagedError, Document, read_document, write_document
-from tenfold.store.layout import RUNS, dataset_folder, stored_names
+from tenfold.store.ingested import DataFacts, Ingested
+from tenfold.store.layout import RUNS, dataset_folder, record_ids, run_number, stored_names
 from tenfold.store.stages import Stage, open_stage
 
 Status = Literal["ok", "failed_checks", "error", "held"]
-_RECORD_NAME = re.compile(r"(\d+)-[0-9a-f]+\.json")
-
-
-class Score(Struct, frozen=True):
-    """`value` is over all test rows; `low` and `high` are its 95% interval. None is undefined."""
-
-    model: str
-    protocol: str
-    metric: str
-    value: float | None
-    fold_mean: float | None
-    low: float | None
-    high: float | None
-
-
-class Winner(Struct, frozen=True):
-    """The best model for a role, by cross-validation, beside the baseline."""
-
-    role: str
-    metric: str
-    model: str
-    score: float | None
-    low: float | None
-    high: float | None
-    baseline: str
-    baseline_score: float | None
-    p_value: float | None
-    beats_baseline: bool
 
 
 class FailedCheck(Struct, frozen=True):
@@ -54,19 +28,6 @@ class FailedCheck(Struct, frozen=True):
     count: int | None
     message: str
     samples: Any = None
-
-
-class DataFacts(Struct, frozen=True):
-    """What the input turned out to hold."""
-
-    kind: str
-    format: str
-    rows: int
-    columns: dict[str, str]  # name -> type
-    target: str | None
-    credit: str | None
-    notes: list[str]
-    latest_times: dict[str, float]  # each date column's greatest epoch second
 
 
 class Change(Struct, frozen=True):
@@ -97,11 +58,12 @@ class Summary(Struct, frozen=True, kw_only=True):
     winners: list[Winner] = []
     previous: str | None = None  # the run that `changes` are against
     changes: list[Change] = []
+    experiment: bool = False  # run with `--no-promote`
 
     @property
     def promoted(self) -> bool:
         """Whether the gate made this run's model current at the time."""
-        return self.status == "ok" and bool(self.winners)
+        return self.status == "ok" and bool(self.winners) and not self.experiment
 
 
 class Run(Document, frozen=True, kw_only=True):
@@ -110,15 +72,21 @@ class Run(Document, frozen=True, kw_only=True):
     seconds: float
     fingerprint: str  # of the input, settings, code and libraries
     # Label -> folder, within the data set's: input, ingest, validate, preprocess, train/MODEL,
-    # evaluate/MODEL, report, and drift_reference (an earlier run's validate stage).
+    # evaluate/MODEL, select, report, and drift_reference (an earlier run's validate stage).
     stages: dict[str, str]
     clock: Any = None  # the part of the checks' result that time can change
     identity: str | None = None  # of the training data and the winning models
     judged_against: str | None = None  # the run that was current
+    source: str | None = None  # the input's path, from the project
 
     @property
     def id(self) -> str:
         return self.summary.id
+
+    @property
+    def accepted(self) -> bool:
+        """Whether later data should look like this run's."""
+        return self.summary.status == "ok" and not self.summary.experiment
 
 
 class History(Struct, frozen=True):
@@ -132,10 +100,7 @@ class History(Struct, frozen=True):
 
     def ids(self) -> list[str]:
         """Oldest first."""
-        runs = self.folder / RUNS
-        names = (path.name for path in runs.iterdir()) if runs.is_dir() else ()
-        found = filter(None, map(_RECORD_NAME.fullmatch, names))
-        return [name[0].removesuffix(".json") for name in sorted(found, key=lambda m: int(m[1]))]
+        return record_ids(self.folder / RUNS)
 
     def next_id(self, fingerprint: str) -> str:
         last = max((run_number(run) for run in self.ids()), default=0)
@@ -159,8 +124,10 @@ class History(Struct, frozen=True):
                 continue
 
     def find(self, wanted: str | None) -> Run:
-        """A run by its id or its number, or else the newest."""
+        """A run by its id or its number, or else the newest that is whole."""
         ids = self.ids()
+        if wanted is None and (newest := next(self.newest_first(), None)):
+            return newest
         for run in reversed(ids):
             if wanted is None or wanted == run or wanted.lstrip("0") == str(run_number(run)):
                 return self.load(run)
@@ -175,9 +142,27 @@ class History(Struct, frozen=True):
             raise StoreError(f"Run {run.id} of {self.name} has no {label} stage.")
         return open_stage(self.folder / run.stages[label], checked=checked)
 
+    def candidate(self, run: Run, model: str, *, checked: bool = True) -> Candidate:
+        """One of a run's models, with the stages behind it."""
+        plans = {plan.name: plan for plan in run.summary.models}
+        if model not in plans:
+            problem = f"Run {run.id} of {self.name} has no model {model!r}."
+            raise ConfigError(problem, suggest(model, plans))
+        return Candidate(
+            plans[model],
+            self.stage(run, "ingest", checked=checked).view(Ingested),
+            self.stage(run, "preprocess", checked=checked).view(Prepared),
+            self.stage(run, f"train/{model}", checked=checked).view(Trained),
+            self.stage(run, f"evaluate/{model}", checked=checked).view(Evaluated),
+        )
 
-def run_number(run: str) -> int:
-    return int(run.partition("-")[0])
+    def damaged_ids(self) -> list[str]:
+        whole = {run.id for run in self.newest_first()}
+        return [run for run in self.ids() if run not in whole]
+
+
+def history_of(job: Job) -> History:
+    return History(dataset_folder(job.project, job.name))
 
 
 def open_history(project: Project, name: str) -> History:

@@ -5,7 +5,8 @@ from typing import Any
 
 import msgspec
 
-from tenfold.registry.records import Score, Summary
+from tenfold.evaluation.scores import Score
+from tenfold.registry.records import Summary
 from tenfold.store.stages import Stage
 
 Row = dict[str, Any]

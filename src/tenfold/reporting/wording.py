@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from tenfold.registry.records import Score, Winner
+from tenfold.evaluation.scores import Score, Winner
 from tenfold.reporting.blocks import Cell
 
 UNDEFINED = "\N{EN DASH}"

@@ -10,10 +10,10 @@ from distributed.exceptions import WorkerStartTimeoutError
 from prefect_dask import DaskTaskRunner
 
 from tenfold.errors import TenfoldError
-from tenfold.pipeline.threads import one_blas_thread
 from tenfold.runtime.client import deliver_events
 from tenfold.runtime.state import LOOPBACK
 from tenfold.runtime.telemetry import silence_telemetry
+from tenfold.stages.threads import one_blas_thread
 
 log = logging.getLogger(__name__)
 _SECONDS_TO_WAIT_FOR_A_WORKER = 120

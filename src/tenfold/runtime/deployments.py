@@ -15,7 +15,8 @@ from prefect.deployments.runner import RunnerDeployment
 from prefect.types.entrypoint import EntrypointType
 
 from tenfold.config.project import CONFIG_NAME, Project
-from tenfold.config.settings import Schedule, seconds
+from tenfold.config.settings import Schedule
+from tenfold.config.values import seconds
 from tenfold.errors import ConfigError
 from tenfold.runtime.connection import team_address
 from tenfold.store.files import hash_value

@@ -8,7 +8,7 @@ import msgspec
 from tenfold.errors import StoreError
 from tenfold.store.files import write_atomically
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Document(msgspec.Struct, frozen=True, kw_only=True):

@@ -4,20 +4,53 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 import msgspec
 
 from tenfold.store.documents import DamagedError, Document, read_document, write_document
 from tenfold.store.files import hash_file, hash_value, sync, temporary_beside
+from tenfold.store.layout import KEY_GLOB
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MANIFEST = "manifest.json"
 T = TypeVar("T")
+S = TypeVar("S", bound="Stage")
+
+
+class _Declared(Generic[T]):
+    """On the class, a table's name; on a stage, its frame, read anew each time."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    @overload
+    def __get__(self, stage: None, owner: type) -> str: ...
+    @overload
+    def __get__(self, stage: Stage, owner: type) -> T: ...
+    def __get__(self, stage: Stage | None, owner: type) -> str | T:
+        return self.name if stage is None else self._read(stage)
+
+    def _read(self, stage: Stage) -> T:
+        raise NotImplementedError
+
+
+class Table(_Declared["pd.DataFrame"]):
+    """A table that every stage of a kind has."""
+
+    def _read(self, stage: Stage) -> pd.DataFrame:
+        return stage.table(self.name)
+
+
+class OptionalTable(_Declared["pd.DataFrame | None"]):
+    """A table that a stage may lack, and that is then None."""
+
+    def _read(self, stage: Stage) -> pd.DataFrame | None:
+        return stage.table(self.name) if stage.has(self.name) else None
 
 
 class Output(msgspec.Struct, frozen=True):
@@ -27,6 +60,7 @@ class Output(msgspec.Struct, frozen=True):
     facts: Any = None
     # Left out of the stage's digest, because skops writes other bytes on every dump.
     blobs: dict[str, bytes] = {}
+    uses: list[str] = []  # see `Manifest`
 
 
 class Manifest(Document, frozen=True):
@@ -34,6 +68,7 @@ class Manifest(Document, frozen=True):
     digest: str  # of the tables and facts: what later stages' keys depend on
     facts: Any = None
     inputs: dict[str, str] = {}  # the parts of the key, to say why a stage ran again
+    uses: list[str] = []  # other stages that this one reads, as folders within the data set's
 
 
 class Stage(msgspec.Struct, frozen=True):
@@ -46,6 +81,10 @@ class Stage(msgspec.Struct, frozen=True):
     @property
     def digest(self) -> str:
         return self.manifest.digest
+
+    def view(self, kind: type[S]) -> S:
+        """The same stage, as the subclass that declares its tables."""
+        return kind(self.path, self.manifest, self.reused)
 
     def facts(self, kind: type[T]) -> T:
         return msgspec.convert(self.manifest.facts, kind)
@@ -100,7 +139,7 @@ def write_stage(path: Path, output: Output, inputs: dict[str, str] | None = None
             (folder / name).write_bytes(content)
         facts = msgspec.json.decode(msgspec.json.encode(output.facts))
         files = tables | {name: hash_file(folder / name) for name in output.blobs}
-        manifest = Manifest(files, hash_value(tables, facts), facts, inputs or {})
+        manifest = Manifest(files, hash_value(tables, facts), facts, inputs or {}, output.uses)
         write_document(folder / MANIFEST, manifest)
     return Stage(path, read_document(path / MANIFEST, Manifest), reused=False)
 
@@ -124,7 +163,40 @@ def store_files(parent: Path, sources: dict[str, Path]) -> Stage:
     return Stage(parent / manifest.digest, manifest, reused=False)
 
 
-def remove_folder(path: Path) -> None:
+def stages_within(parent: Path) -> list[Path]:
+    """The folders that Tenfold wrote there: named by a key, and with a manifest."""
+    keyed = sorted(parent.glob(f"*{KEY_GLOB}/"))
+    folders = [
+        each for top in keyed if not top.is_symlink() for each in (top, *sorted(top.glob("*/")))
+    ]
+    return [folder for folder in folders if (folder / MANIFEST).is_file()]
+
+
+def own_files(stage: Path) -> list[Path]:
+    """A stage's files, less any that somebody has put among them."""
+    files = [path for path in stage.rglob("*") if not path.is_dir()]
+    try:
+        listed = {MANIFEST, *read_document(stage / MANIFEST, Manifest).files}
+    except DamagedError:
+        return files
+    return [path for path in files if path.relative_to(stage).as_posix() in listed]
+
+
+def remove_stage(stage: Path) -> None:
+    """Without its manifest, which goes last, nobody would know the rest for Tenfold's."""
+    for path in sorted(own_files(stage), key=lambda path: path == stage / MANIFEST):
+        path.unlink()
+    above = [
+        folder
+        for folder in stage.parents[:2]
+        if folder.match(f"*{KEY_GLOB}") or folder.name == "folds"
+    ]
+    for folder in (*sorted(stage.rglob("*/"), reverse=True), stage, *above):
+        with suppress(OSError):  # it holds more
+            folder.rmdir()
+
+
+def _remove_folder(path: Path) -> None:
     """Renames first, so that nobody finds a half-removed stage under its real name."""
     if path.exists():
         shutil.rmtree(path.rename(temporary_beside(path)), ignore_errors=True)
@@ -154,6 +226,6 @@ def _publish(folder: Path, path: Path) -> None:
         return
     for entry in (*folder.rglob("*"), folder):
         sync(entry)
-    remove_folder(path)
+    _remove_folder(path)
     folder.rename(path)
     sync(path.parent)

@@ -7,7 +7,8 @@ from typing import Any
 from sklearn.base import BaseEstimator, is_classifier
 
 from tenfold.config.mistakes import suggest
-from tenfold.config.settings import DatasetSettings, ModelSettings
+from tenfold.config.modelling import ModelSettings
+from tenfold.config.settings import DatasetSettings
 from tenfold.errors import ConfigError
 from tenfold.problems.classification.preparation import BASELINE, ROLE
 from tenfold.problems.design import Design, ModelPlan

@@ -7,7 +7,8 @@ from dataclasses import replace
 import pandas as pd
 
 from tenfold.config.mistakes import suggest
-from tenfold.config.settings import DatasetSettings, PrepareSettings
+from tenfold.config.modelling import PrepareSettings
+from tenfold.config.settings import DatasetSettings
 from tenfold.errors import ConfigError, DataError
 from tenfold.problems.classification.schema import Feature, Schema, as_text
 from tenfold.readers.reading import Reading

@@ -7,7 +7,7 @@ from tenfold.problems.classification.evaluation import probability_columns
 from tenfold.problems.classification.preparation import ROLE
 from tenfold.problems.classification.sample import load_sample
 from tenfold.problems.classification.schema import Schema, as_text
-from tenfold.problems.protocol import Contender
+from tenfold.problems.results import Candidate
 from tenfold.store.stages import Output
 
 _MOST_NODES = 2_000
@@ -16,8 +16,8 @@ _MOST_BAYES_FEATURES = 40
 _MOST_MISTAKES = 20
 
 
-def describe(contenders: list[Contender], chosen: dict[str, str]) -> Output:
-    winner = next(each for each in contenders if each.plan.name == chosen[ROLE])
+def describe(candidates: list[Candidate], chosen: dict[str, str]) -> Output:
+    winner = next(each for each in candidates if each.plan.name == chosen[ROLE])
     sample = load_sample(winner.prepared)
     schema = sample.schema
     weights = np.bincount(sample.labels, sample.weights, len(schema.classes))
@@ -27,17 +27,17 @@ def describe(contenders: list[Contender], chosen: dict[str, str]) -> Output:
         "roc": [winner.evaluated.table("roc")],
         "mistakes": [_mistakes(winner, schema)],
     }
-    for contender in contenders:
-        for name, table in _model_tables(contender).items():
+    for candidate in candidates:
+        for name, table in _model_tables(candidate).items():
             parts.setdefault(name, []).append(table)
     return Output({name: pd.concat(each, ignore_index=True) for name, each in parts.items()})
 
 
-def _model_tables(contender: Contender) -> dict[str, pd.DataFrame]:
+def _model_tables(candidate: Candidate) -> dict[str, pd.DataFrame]:
     tables = {
-        name: contender.evaluated.table(name)
+        name: candidate.evaluated.table(name)
         for name in ("confusion", "class_scores", "calibration", "tuning")
-        if contender.evaluated.has(name)
+        if candidate.evaluated.has(name)
     }
     shorten = {
         "importances": lambda table: table,
@@ -46,9 +46,9 @@ def _model_tables(contender: Contender) -> dict[str, pd.DataFrame]:
         "bayes": _most_telling,
     }
     for name, cut in shorten.items():
-        if contender.trained.has(name):
-            tables[name] = cut(contender.trained.table(name))
-            tables[name].insert(0, "model", contender.plan.name)
+        if candidate.trained.has(name):
+            tables[name] = cut(candidate.trained.table(name))
+            tables[name].insert(0, "model", candidate.plan.name)
     return tables
 
 
@@ -75,7 +75,7 @@ def _most_telling(bayes: pd.DataFrame) -> pd.DataFrame:
     return bayes[bayes["feature"].isin(spread.nlargest(_MOST_BAYES_FEATURES).index)]
 
 
-def _mistakes(winner: Contender, schema: Schema) -> pd.DataFrame:
+def _mistakes(winner: Candidate, schema: Schema) -> pd.DataFrame:
     table = winner.evaluated.table(
         "predictions", ["protocol", "row", "line", "actual", "predicted"]
     )

@@ -5,12 +5,13 @@ import math
 import numpy as np
 import pandas as pd
 
+from tenfold.evaluation.protocols import Split
+from tenfold.evaluation.splits import stored_sides
 from tenfold.problems.classification.fitting import fit_tuned
 from tenfold.problems.classification.sample import Sample, load_sample
 from tenfold.problems.classification.schema import Schema
 from tenfold.problems.classification.scores import Floats, Predictions, wilson_interval
-from tenfold.problems.design import ModelPlan, Split
-from tenfold.problems.folds import stored_sides
+from tenfold.problems.design import ModelPlan
 from tenfold.store.stages import Output, Stage
 
 _MOST_DOUBLES = 10_000_000  # beyond so many probabilities, they are stored as float32
@@ -24,7 +25,7 @@ def probability_columns(schema: Schema) -> list[str]:
 
 def score_split(prepared: Stage, plan: ModelPlan, split: Split) -> Output:
     sample = load_sample(prepared)
-    schema, (train, test) = sample.schema, stored_sides(sample.folds, sample.design, split)
+    schema, (train, test) = sample.schema, stored_sides(sample.folds, sample.design.details, split)
     model, tuning = fit_tuned(sample, train, plan)
     probabilities = model.probabilities(sample.features(test))
     found = Predictions(

@@ -10,6 +10,7 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.utils.validation import has_fit_parameter
 
 from tenfold.errors import ConfigError, TenfoldError
+from tenfold.evaluation.splits import Mask
 from tenfold.models.c45 import C45Classifier
 from tenfold.problems.classification.catalogue import new_estimator
 from tenfold.problems.classification.encoders import new_encoder
@@ -17,7 +18,6 @@ from tenfold.problems.classification.model import Model, named_frame
 from tenfold.problems.classification.sample import Sample
 from tenfold.problems.classification.scores import row_merits
 from tenfold.problems.design import ModelPlan
-from tenfold.problems.folds import Mask
 
 _INNER_FOLDS = 3
 
@@ -36,18 +36,18 @@ def fit_tuned(sample: Sample, rows: Mask, plan: ModelPlan) -> tuple[Model, dict[
 
 
 def _tune(sample: Sample, rows: Mask, plan: ModelPlan) -> dict[str, Any]:
-    candidates, division = list(ParameterGrid(plan.grid)), sample.division.subset(rows)
-    if division.most_folds() < 2:
+    candidates, splitter = list(ParameterGrid(plan.grid)), sample.splitter.subset(rows)
+    if splitter.most_folds() < 2:
         return candidates[0]
-    folds = division.default_folds(_INNER_FOLDS)
+    folds = splitter.default_folds(_INNER_FOLDS)
     assigned = np.full(len(rows), -1)
-    assigned[rows] = division.assign(folds, plan.seed)
+    assigned[rows] = splitter.assign(folds, plan.seed)
     tested = assigned >= 0
 
     def merit(params: dict[str, Any]) -> float:
         probabilities = np.empty((len(rows), len(sample.schema.classes)))
         for fold in range(folds):
-            train, test = division.sides(assigned, fold)
+            train, test = splitter.sides(assigned, fold)
             model = _fit(sample, train & rows, plan, params)
             probabilities[test] = model.probabilities(sample.features(test))
         metric = sample.design.roles[0].metric

@@ -11,7 +11,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from tenfold.config.mistakes import suggest
-from tenfold.config.settings import ReadSettings
+from tenfold.config.read import ReadSettings
 from tenfold.errors import DataError, TenfoldError
 from tenfold.problems.classification.evaluation import probability_columns
 from tenfold.problems.classification.explaining import explain

@@ -3,31 +3,24 @@
 import numpy as np
 import pandas as pd
 
-from tenfold.config.settings import DatasetSettings, EvaluateSettings
-from tenfold.errors import ConfigError, DataError
+from tenfold.config.settings import DatasetSettings
+from tenfold.errors import DataError
+from tenfold.evaluation.protocols import Role, Split
+from tenfold.evaluation.splits import (
+    Integers,
+    Mask,
+    Splitter,
+    rows_ratio,
+)
 from tenfold.problems.classification.columns import choose_features, require_columns
 from tenfold.problems.classification.schema import Schema
 from tenfold.problems.classification.target import class_labels
-from tenfold.problems.design import Design, Role, Split
-from tenfold.problems.folds import (
-    Division,
-    Integers,
-    Mask,
-    protocol_in_words,
-    refuse_identical_repeats,
-    rows_ratio,
-)
+from tenfold.problems.design import Design
+from tenfold.problems.tabular.folds import assign_folds, fold_method, fold_order, method_in_words
 from tenfold.readers.reading import Reading
 from tenfold.store.stages import Output
 
 ROLE, BASELINE = "classifier", "majority"
-_METHODS = {
-    "stratified": "Stratified {}-fold cross-validation",
-    "weka": "Stratified {}-fold cross-validation with Weka's folds",
-    "random": "{}-fold cross-validation",
-    "grouped": "{}-fold cross-validation that keeps each group in one fold",
-    "time": "{} time-ordered folds, each trained on all earlier rows",
-}
 
 
 def prepare(data: Reading, settings: DatasetSettings) -> Output:
@@ -36,10 +29,12 @@ def prepare(data: Reading, settings: DatasetSettings) -> Output:
     if not labelled.any():
         raise DataError(f"No row has a value for the target {data.target!r}.")
     schema, notes = choose_features(data, labels.categories, settings)
-    everything = Division(_method(protocol), labels.codes.astype(np.int32), _order(data, protocol))
+    everything = Splitter(
+        fold_method(protocol), labels.codes.astype(np.int32), fold_order(data, protocol)
+    )
     rows = everything.subset(labelled)
     folds = protocol.folds or rows.default_folds()
-    assigned = _assign(everything, labelled, folds, protocol)
+    assigned = assign_folds(everything, labelled, folds, protocol)
     splits = [
         Split("cv", repeat * folds + int(fold))
         for repeat in range(protocol.repeats)
@@ -56,7 +51,7 @@ def prepare(data: Reading, settings: DatasetSettings) -> Output:
         splits=splits,
         roles=[Role(ROLE, protocol.metric, BASELINE)],
         test_to_train=rows_ratio(rows.method, folds),
-        method=_method_in_words(rows.method, folds, protocol),
+        method=method_in_words(rows.method, folds, protocol),
         notes=[*notes, *_row_notes(schema, rows.labels, int((~labelled).sum()), folds)],
         details={
             "method": rows.method,
@@ -84,48 +79,6 @@ def _encoded(frame: pd.DataFrame, schema: Schema, labels: Integers) -> pd.DataFr
     return pd.concat([table, pd.Series(labels, name=schema.target)], axis=1)
 
 
-def _method(protocol: EvaluateSettings) -> str:
-    implied = "grouped" if protocol.group else "time" if protocol.time else None
-    method = protocol.method or implied or "stratified"
-    if method not in _METHODS:
-        raise ConfigError(f"A table has no folds of its own, so `method` cannot be {method!r}.")
-    if method == "grouped" and not protocol.group:
-        raise ConfigError('`method = "grouped"` needs `group`, the column that names each group.')
-    if implied not in (None, method) or (protocol.group and protocol.time):
-        raise ConfigError(
-            "`group` goes only with grouped folds, and `time` with time-ordered ones."
-        )
-    refuse_identical_repeats(method, protocol)
-    return method
-
-
-def _order(data: Reading, protocol: EvaluateSettings) -> Integers:
-    name = protocol.group or protocol.time
-    if name is None:
-        return np.arange(len(data.frame))
-    key = "evaluate.group" if protocol.group else "evaluate.time"
-    require_columns([name], data.frame.columns, key)
-    column = data.frame[name]
-    if protocol.time and column.dtype.kind not in "iufM":
-        raise DataError(f"`{key}`: {name!r} must hold dates or numbers.")
-    if column.isna().any():
-        line = data.origin["line"][column.isna()].iloc[0]
-        raise DataError(f"`{key}`: {name!r} is empty on line {line}, so that row has no fold.")
-    return pd.factorize(column, sort=True)[0]
-
-
-def _assign(rows: Division, labelled: Mask, folds: int, protocol: EvaluateSettings) -> pd.DataFrame:
-    dealt = np.ones_like(labelled) if rows.method == "weka" else labelled
-    return pd.DataFrame(
-        {
-            f"repeat_{repeat}": rows.subset(dealt).assign(
-                folds, protocol.seed + repeat, shuffle=protocol.shuffle
-            )[labelled[dealt]]
-            for repeat in range(protocol.repeats)
-        }
-    )
-
-
 def _weights(data: Reading, settings: DatasetSettings, labelled: Mask) -> pd.Series | float:
     name = settings.prepare.weight
     require_columns([name], data.frame.columns, "prepare.weight")
@@ -139,12 +92,6 @@ def _weights(data: Reading, settings: DatasetSettings, labelled: Mask) -> pd.Ser
     if not weights[labelled].any():
         raise DataError("Every row has a weight of 0.")
     return weights
-
-
-def _method_in_words(method: str, folds: int, protocol: EvaluateSettings) -> str:
-    shuffled = method == "weka" or (protocol.shuffle and method != "time")
-    words = _METHODS[method].format(folds) + protocol_in_words(protocol, shuffled)
-    return f"{words} Scores pool all test rows; encoders and tuning see only training rows."
 
 
 def _row_notes(schema: Schema, labels: Integers, unlabelled: int, folds: int) -> list[str]:

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from tenfold.evaluation.splits import Integers, Mask, Splitter
 from tenfold.problems.classification.schema import Matrix, Schema
 from tenfold.problems.design import Design
-from tenfold.problems.folds import Division, Integers, Mask
 from tenfold.problems.loading import last_loaded
 from tenfold.store.stages import Stage
 
@@ -18,13 +18,13 @@ class Sample:
     schema: Schema
     design: Design
     matrix: Matrix
-    division: Division
+    splitter: Splitter
     rows: pd.DataFrame  # row (in the ingest stage), line, weight
     folds: pd.DataFrame
 
     @property
     def labels(self) -> Integers:
-        return self.division.labels
+        return self.splitter.labels
 
     @property
     def weights(self) -> NDArray[np.float64]:
@@ -41,5 +41,5 @@ def load_sample(prepared: Stage) -> Sample:
     features, rows = prepared.table("features"), prepared.table("rows")
     labels = features.pop(schema.target).to_numpy()
     matrix = np.asfortranarray(features.to_numpy(float, na_value=np.nan))
-    division = Division(design.details["method"], labels, rows.pop("order").to_numpy())
-    return Sample(schema, design, matrix, division, rows, prepared.table("folds"))
+    splitter = Splitter(design.details["method"], labels, rows.pop("order").to_numpy())
+    return Sample(schema, design, matrix, splitter, rows, prepared.table("folds"))

@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from tenfold.problems.folds import Integers
-from tenfold.problems.inference import LEVEL
+from tenfold.evaluation.comparison import LEVEL
+from tenfold.evaluation.splits import Integers
 
 Floats = NDArray[Any]
 _LEAST_PROBABILITY = np.finfo(float).eps  # as in scikit-learn's log loss

@@ -6,11 +6,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from tenfold.config.mistakes import suggest
-from tenfold.config.settings import DatasetSettings, ModelSettings
+from tenfold.config.modelling import ModelSettings
+from tenfold.config.settings import DatasetSettings
 from tenfold.errors import ConfigError, TenfoldError
+from tenfold.evaluation.protocols import Role
 from tenfold.models.recommenders import EASE, Bias, ItemKNN, Popular, Recommender, UserKNN
 from tenfold.models.recommenders.ease import largest_side
-from tenfold.problems.design import Design, ModelPlan, Role
+from tenfold.problems.design import Design, ModelPlan
 
 LIST_LENGTH = 10
 PREDICTOR = Role("predictor", "rmse", "bias")

@@ -5,18 +5,18 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from tenfold.evaluation.splits import stored_sides
 from tenfold.models.recommenders import EASE, ItemKNN
 from tenfold.models.recommenders.kernels import Array
 from tenfold.models.recommenders.lists import as_lists
 from tenfold.models.recommenders.products import MEASURES
 from tenfold.problems.design import ModelPlan
-from tenfold.problems.folds import stored_sides
-from tenfold.problems.protocol import Contender
 from tenfold.problems.recommendation.catalogue import RANKER
 from tenfold.problems.recommendation.fitting import fit, load_model
 from tenfold.problems.recommendation.ratings import Ratings, load_ratings
 from tenfold.problems.recommendation.scores import headline
 from tenfold.problems.recommendation.tags import load_tags
+from tenfold.problems.results import Candidate
 from tenfold.store.stages import Output
 
 _SAMPLES, _SAMPLE_LENGTH = 3, 5
@@ -24,13 +24,13 @@ _MOST_COMPARED_PAIRS = 120_000
 _MOST_TAGS = 50
 
 
-def describe(contenders: list[Contender], chosen: dict[str, str]) -> Output:
-    ratings = load_ratings(contenders[0].prepared)
-    rankers = [each for each in contenders if RANKER.name in each.plan.roles]
+def describe(candidates: list[Candidate], chosen: dict[str, str]) -> Output:
+    ratings = load_ratings(candidates[0].prepared)
+    rankers = [each for each in candidates if RANKER.name in each.plan.roles]
     best = next(each for each in rankers if each.plan.name == chosen[RANKER.name])
     tables = {"similarities": _similarities(ratings), "long_tail": _long_tail(ratings, rankers)}
     tables |= _samples(ratings, best)
-    if tuned := [each.evaluated.table("tuning") for each in contenders if each.plan.grid]:
+    if tuned := [each.evaluated.table("tuning") for each in candidates if each.plan.grid]:
         tables["tuning"] = pd.concat(tuned, ignore_index=True)
     if tags := load_tags(best.ingested):
         counts = tags.uses.groupby("tag").size().nlargest(_MOST_TAGS)
@@ -44,7 +44,9 @@ def _similarities(ratings: Ratings) -> pd.DataFrame:
     last = [split for split in ratings.design.splits if split.protocol == "cv"][-1]
     draws = np.random.default_rng(0).random(len(ratings.users))
     sampled = (draws < _MOST_COMPARED_PAIRS / len(ratings))[ratings.user]
-    train, test = (side & sampled for side in stored_sides(ratings.folds, ratings.design, last))
+    train, test = (
+        side & sampled for side in stored_sides(ratings.folds, ratings.design.details, last)
+    )
     rows = []
     roles = ratings.design.roles if train.any() and test.any() else []
     for side, similarity, role in product(("user", "item"), MEASURES, roles):
@@ -56,7 +58,7 @@ def _similarities(ratings: Ratings) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["side", "similarity", "metric", "value"])
 
 
-def _long_tail(ratings: Ratings, rankers: list[Contender]) -> pd.DataFrame:
+def _long_tail(ratings: Ratings, rankers: list[Candidate]) -> pd.DataFrame:
     popularity = np.bincount(ratings.item)
     deciles = np.argsort(np.argsort(-popularity, kind="stable")) * 10 // len(popularity)
     counts = {"data": np.bincount(deciles, popularity, 10)}
@@ -73,7 +75,7 @@ def _long_tail(ratings: Ratings, rankers: list[Contender]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["model", "decile", "share"])
 
 
-def _samples(ratings: Ratings, best: Contender) -> dict[str, pd.DataFrame]:
+def _samples(ratings: Ratings, best: Candidate) -> dict[str, pd.DataFrame]:
     """Lists for a light, a typical and a heavy user, and the neighbours of popular items."""
     model, name = load_model(best.prepared, best.trained, best.plan, RANKER.name), best.plan.name
     by_activity = np.argsort(np.bincount(ratings.user), kind="stable")

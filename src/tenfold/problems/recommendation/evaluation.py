@@ -2,10 +2,11 @@
 
 import pandas as pd
 
+from tenfold.evaluation.protocols import Split
+from tenfold.evaluation.splits import stored_sides
 from tenfold.models.recommenders.ids import Ids
 from tenfold.models.recommenders.kernels import Array
-from tenfold.problems.design import ModelPlan, Split
-from tenfold.problems.folds import stored_sides
+from tenfold.problems.design import ModelPlan
 from tenfold.problems.recommendation.catalogue import PREDICTOR, RANKER
 from tenfold.problems.recommendation.fitting import fit, tune, tuning_table
 from tenfold.problems.recommendation.ratings import load_ratings
@@ -15,7 +16,7 @@ from tenfold.store.stages import Output, Stage
 
 def score_split(prepared: Stage, plan: ModelPlan, split: Split) -> Output:
     ratings = load_ratings(prepared)
-    train, test = stored_sides(ratings.folds, ratings.design, split)
+    train, test = stored_sides(ratings.folds, ratings.design.details, split)
     # A list never holds a training item, so it cannot be scored on them.
     roles = [role for role in plan.roles if role == PREDICTOR.name or split.protocol != "train"]
     if not roles:

@@ -3,14 +3,21 @@
 import numpy as np
 import pandas as pd
 
-from tenfold.config.settings import DatasetSettings, EvaluateSettings, PrepareSettings
+from tenfold.config.modelling import EvaluateSettings, PrepareSettings
+from tenfold.config.settings import DatasetSettings
 from tenfold.errors import ConfigError, DataError
+from tenfold.evaluation.protocols import Split
+from tenfold.evaluation.splits import (
+    Splitter,
+    protocol_in_words,
+    refuse_identical_repeats,
+    rows_ratio,
+)
 from tenfold.models.recommenders.ids import encode
 from tenfold.models.recommenders.interactions import latest_rows
 from tenfold.models.recommenders.kernels import Array
 from tenfold.models.recommenders.products import row_of_entries
-from tenfold.problems.design import Design, Split
-from tenfold.problems.folds import Division, protocol_in_words, refuse_identical_repeats, rows_ratio
+from tenfold.problems.design import Design
 from tenfold.problems.recommendation.catalogue import LIST_LENGTH, PREDICTOR, RANKER
 from tenfold.problems.recommendation.scores import MOST_RANKED_USERS
 from tenfold.readers.reading import Reading
@@ -122,7 +129,7 @@ def _assign(
         if "time" not in frame or frame["time"].hasnans:
             raise DataError("Time-ordered folds need a time in every row.")
         order = pd.factorize(frame["time"], sort=True)[0][rows]
-    division = Division(
+    splitter = Splitter(
         "time" if method == "time" else "random", np.zeros(len(rows), np.int8), order
     )
     assigned: dict[str, Array]
@@ -130,15 +137,15 @@ def _assign(
         distinct, given = np.unique(origin["split"].to_numpy()[rows], return_inverse=True)
         folds, assigned = len(distinct), {"repeat_0": given.astype(np.int32)}
     else:
-        folds = protocol.folds or division.default_folds(_DEFAULT_FOLDS)
+        folds = protocol.folds or splitter.default_folds(_DEFAULT_FOLDS)
         assigned = {
-            f"repeat_{repeat}": division.assign(
+            f"repeat_{repeat}": splitter.assign(
                 folds, protocol.seed + repeat, shuffle=protocol.shuffle
             )
             for repeat in range(protocol.repeats)
         }
     held = (
-        {"holdout": division.holdout(protocol.holdout, protocol.seed)} if protocol.holdout else {}
+        {"holdout": splitter.holdout(protocol.holdout, protocol.seed)} if protocol.holdout else {}
     )
     return pd.DataFrame(assigned | held), folds
 

@@ -4,9 +4,9 @@ import json
 from collections import Counter
 from functools import partial
 
-from tenfold.problems.inference import LEVEL
-from tenfold.problems.metrics import direction, judges_lists
-from tenfold.registry.records import Score, Winner
+from tenfold.evaluation.comparison import LEVEL
+from tenfold.evaluation.metrics import direction, judges_lists
+from tenfold.evaluation.scores import Score, Winner
 from tenfold.reporting import wording as w
 from tenfold.reporting.blocks import Block, Cell, Chart, Columns, Fold, Heading, Paragraph, Table
 from tenfold.reporting.charts import rows as charts

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from tenfold.problems.metrics import direction
+from tenfold.evaluation.metrics import direction
 from tenfold.reporting import wording as w
 from tenfold.reporting.blocks import (
     Block,

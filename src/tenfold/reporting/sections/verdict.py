@@ -1,7 +1,8 @@
 """The first screen: what happened, in plain words."""
 
-from tenfold.problems.metrics import direction
-from tenfold.registry.records import Summary, Winner
+from tenfold.evaluation.metrics import direction
+from tenfold.evaluation.scores import Winner
+from tenfold.registry.records import Summary
 from tenfold.reporting import wording as w
 from tenfold.reporting.blocks import Block, Bullets, Card, Columns, Fold, Heading, Listing
 from tenfold.reporting.sections.changes import change_card

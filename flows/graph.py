@@ -1,0 +1,54 @@
+"""The order of the stages, written once. Any flow can submit these two parts of the graph."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from prefect.futures import PrefectFuture, wait
+
+from tenfold import tasks
+from tenfold.pipeline.attempt import Attempt
+from tenfold.pipeline.progress import CheckedData, Selection
+from tenfold.stages.evaluate import forget_splits, plan_work, splits_to_spread
+
+
+def check_data(run: Attempt) -> PrefectFuture[CheckedData]:
+    """Submits `ingest` and `validate`, and waits. The result's `passed` is the checks' verdict."""
+    job = run.job
+    # Called and not submitted: a source and its secrets may be on this machine alone.
+    stored = run.stored or tasks.snapshot(job)
+    ingested = tasks.ingest.submit(job, stored, run.precedents.ingested)
+    _finish([ingested])
+    data = tasks.validate.submit(job, stored, ingested, run.drift_reference(stored), run.started)
+    run.data = data.result()
+    return data
+
+
+def build_models(run: Attempt, data: PrefectFuture[CheckedData]) -> PrefectFuture[Selection]:
+    """Submits `prepare`, then `evaluate` and `train` for each model, then `select`, and waits."""
+    job = run.job
+    prepared = tasks.prepare.submit(job, data, run.precedents.prepared)
+    works = plan_work(job, data.result().ingested, prepared.result())
+
+    # Stage by stage and not model by model, since a task that waits for another takes up a worker.
+    splits = [
+        [tasks.evaluate_split.submit(work, s, wait_for=[prepared]) for s in splits_to_spread(work)]
+        for work in works
+    ]
+    scores = [
+        tasks.evaluate.submit(work, own, wait_for=[prepared])
+        for work, own in zip(works, splits, strict=True)
+    ]
+    models = [tasks.train.submit(work, own) for work, own in zip(works, scores, strict=True)]
+    _finish([*(split for own in splits for split in own), *scores, *models])
+    forget_splits(job)
+
+    selection = tasks.select.submit(job, models)
+    _finish([selection])
+    return selection
+
+
+def _finish(futures: Sequence[PrefectFuture[Any]]) -> None:
+    """Raises the first task's own error, but only once none is writing any more."""
+    wait(list(futures))
+    for future in futures:
+        future.result()

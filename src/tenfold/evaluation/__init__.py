@@ -1,0 +1,1 @@
+"""Splits, metrics, tuning and comparison: one of each, for every problem."""

@@ -1,0 +1,31 @@
+"""Making a failure show everywhere, when it came before a flow could run or ended one."""
+
+import time
+
+from tenfold.config.job import Command, Job
+from tenfold.config.project import Project
+from tenfold.config.settings import DatasetSettings
+from tenfold.errors import describe_error
+from tenfold.pipeline.notification import notify
+from tenfold.pipeline.record import record_error
+from tenfold.pipeline.result import Result
+from tenfold.registry.records import history_of
+from tenfold.store.ignore import keep_out_of_git
+from tenfold.store.locks import locked
+
+
+def record_failure(project: Project, name: str, cause: str, command: Command = "run") -> Result:
+    """Records an error run, writes the index and alerts. The same cause again adds nothing."""
+    settings = project.settings.datasets.get(name, DatasetSettings())
+    return record_job_failure(Job(project, name, settings, command), cause)
+
+
+def record_job_failure(job: Job, cause: str) -> Result:
+    try:
+        with locked(history_of(job).folder):
+            keep_out_of_git(job.project, job.name)
+            result = record_error(job, time.time(), None, cause)
+    except OSError as error:
+        result = Result(name=job.name, status="error", reasons=[cause, describe_error(error)])
+    notify(job, result)
+    return result

@@ -1,0 +1,42 @@
+"""Putting a run's winners before the gate, and the switch of models."""
+
+from dataclasses import dataclass
+
+from tenfold.config.job import Job
+from tenfold.pipeline.progress import CheckedData, Selection
+from tenfold.registry.current import make_current, named_as_current, read_registry
+from tenfold.registry.gate import Challenger, Decision, decide
+from tenfold.registry.records import Run, history_of
+from tenfold.store.files import hash_value
+
+
+@dataclass(frozen=True)
+class Verdict:
+    decision: Decision
+    identity: str  # of the training data and the winning models
+    judged_against: str | None  # the run that is current
+
+
+def judge(job: Job, data: CheckedData, selection: Selection) -> Verdict:
+    history, leaderboard = history_of(job), selection.selected.leaderboard
+    by_name = {each.plan.name: each for each in selection.candidates}
+    # The folds are left out: other folds of the same rows give much the same model.
+    rows = data.ingested.digest, data.validated.manifest.files.get("quarantine.parquet")
+    plans = [by_name[winner.model].plan for winner in leaderboard.winners]
+    rule = [job.settings.decision] if job.settings.decision else []
+    identity = hash_value(rows, job.settings.prepare, plans, *rule)
+    kind = data.ingested.about.kind
+    challenger = Challenger(kind, identity, leaderboard.winners, leaderboard.scores, by_name)
+    registry = read_registry(history)
+    return Verdict(decide(history, registry, challenger, job.settings), identity, registry.current)
+
+
+def switch_models(job: Job, run: Run, verdict: Verdict) -> None:
+    history = history_of(job)
+    anchors = {winner.role: run.id for winner in run.summary.winners} | verdict.decision.anchors
+    try:
+        make_current(history, read_registry(history), run.id, anchors)
+    except OSError:
+        if named_as_current(history) != run.id:
+            history.record_path(run.id).unlink()  # it says "promoted"
+            raise

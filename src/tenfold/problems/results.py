@@ -1,0 +1,61 @@
+"""The stored results that every problem has. Light to import."""
+
+from dataclasses import dataclass
+
+from msgspec import Struct
+
+from tenfold.evaluation.scores import Score, Winner
+from tenfold.problems.design import Design, ModelPlan
+from tenfold.store.ingested import Ingested
+from tenfold.store.stages import OptionalTable, Stage, Table
+
+
+class Prepared(Stage, frozen=True):
+    """Encoded rows and their folds."""
+
+    features = Table()
+    folds = Table()
+
+    @property
+    def design(self) -> Design:
+        return self.facts(Design)
+
+
+class Evaluated(Stage, frozen=True):
+    """One model's held-out predictions, each fold's metrics, and its scores."""
+
+    predictions = OptionalTable()
+    metrics = Table()
+    scores = Table()
+
+
+class Trained(Stage, frozen=True):
+    """One model, fitted on all rows."""
+
+
+class Leaderboard(Struct, frozen=True):
+    scores: list[Score]
+    winners: list[Winner]
+
+
+class Selected(Stage, frozen=True):
+    """All models' scores, and the small tables that the report shows of them."""
+
+    scores = Table()
+    metrics = Table()
+    comparisons = Table()
+
+    @property
+    def leaderboard(self) -> Leaderboard:
+        return self.facts(Leaderboard)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A stored model with the data that it was trained on."""
+
+    plan: ModelPlan
+    ingested: Ingested
+    prepared: Prepared
+    trained: Trained
+    evaluated: Evaluated

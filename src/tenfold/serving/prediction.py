@@ -1,0 +1,58 @@
+"""Scoring new rows with a data set's current classifier."""
+
+import logging
+from pathlib import Path
+
+import msgspec
+import pandas as pd
+
+from tenfold.config.mistakes import suggest
+from tenfold.config.project import open_project
+from tenfold.config.read import ReadSettings
+from tenfold.errors import ConfigError
+from tenfold.problems.classification.prediction import read_new_rows, score_rows
+from tenfold.problems.classification.schema import Schema
+from tenfold.problems.classification.training import load_model
+from tenfold.registry.current import current_run
+from tenfold.registry.records import open_history
+from tenfold.stages.versions import library_versions
+
+log = logging.getLogger(__name__)
+
+
+def predict(
+    name: str,
+    file: str | Path,
+    project: str | Path = ".",
+    *,
+    model: str | None = None,
+    explain: bool = False,
+) -> pd.DataFrame:
+    """Each row's `prediction` and class probabilities, after any identifiers that it has.
+
+    `model` picks another of the current run's models than its best.
+    """
+    history = open_history(open_project(project), name)
+    run = current_run(history)
+    summary = run.summary
+    if summary.data and summary.data.kind != "table":
+        raise ConfigError(f"{name} holds ratings.", f"Use `tenfold recommend {name}`.")
+    model, trained = model or summary.winners[0].model, {plan.name: plan for plan in summary.models}
+    if model not in trained:
+        raise ConfigError(
+            f"Run {run.id} of {name} has no model {model!r}.", suggest(model, trained)
+        )
+    prepared = history.stage(run, "preprocess")
+    settings = msgspec.convert(summary.settings.get("read", {}), ReadSettings)
+    conventions = history.stage(run, "ingest", checked=False).manifest.facts["conventions"]
+    rows = read_new_rows(Path(file), Schema.from_stage(prepared), settings, conventions)
+    fitted = load_model(prepared, history.stage(run, f"train/{model}"), trained[model])
+    then, now = summary.versions["scikit-learn"], library_versions()["scikit-learn"]
+    if then != now and fitted.encoder is not None:
+        log.warning(
+            "%s was trained with scikit-learn %s, and this is %s. Run it again to be sure of it.",
+            name,
+            then,
+            now,
+        )
+    return score_rows(fitted, rows, explained=explain)

@@ -1,0 +1,72 @@
+"""Choosing each role's best model from the stored scores."""
+
+from typing import Any
+
+import msgspec
+import pandas as pd
+
+from tenfold.config.job import Job
+from tenfold.evaluation.comparison import LEVEL, best_model, compare
+from tenfold.evaluation.metrics import direction
+from tenfold.evaluation.protocols import Role
+from tenfold.evaluation.scores import Score, Winner
+from tenfold.problems.design import Design
+from tenfold.problems.protocol import problem_for
+from tenfold.problems.results import Candidate, Leaderboard, Selected
+from tenfold.stages.keys import reuse_or_compute, stage_key
+from tenfold.store.stages import Output
+
+
+def select(job: Job, candidates: list[Candidate]) -> Selected:
+    digests = [(each.plan, each.evaluated.digest, each.trained.digest) for each in candidates]
+    key = stage_key(job, "select", module=__name__, data=digests)
+    return reuse_or_compute(job, key, lambda: _rank_models(candidates)).view(Selected)
+
+
+def _rank_models(candidates: list[Candidate]) -> Output:
+    design = candidates[0].prepared.facts(Design)
+    scores, metrics = (_gather(candidates, name) for name in ("scores", "metrics"))
+    listed = msgspec.convert(_records(scores), list[Score])
+    winners, comparisons = [], []
+    for role in design.roles:
+        entrants = [each.plan.name for each in candidates if role.name in each.plan.roles]
+        best = best_model(scores[scores["model"].isin(entrants)], role)
+        tests = compare(metrics[metrics["model"].isin(entrants)], role, best, design.test_to_train)
+        comparisons += _records(tests)
+        winners.append(_winner(role, best, listed, _records(tests)))
+    columns = ["role", "metric", "model", "against", "other", "difference", "p_value"]
+    table = pd.DataFrame(comparisons, columns=columns).astype(
+        {"difference": float, "p_value": float}
+    )
+    chosen = {winner.role: winner.model for winner in winners}
+    described = problem_for(candidates[0].ingested.about.kind).describe(candidates, chosen).tables
+    tables = {Selected.scores: scores, Selected.metrics: metrics, Selected.comparisons: table}
+    return Output(tables | described, Leaderboard(listed, winners))
+
+
+def _gather(candidates: list[Candidate], name: str) -> pd.DataFrame:
+    table = pd.concat([each.evaluated.table(name) for each in candidates], ignore_index=True)
+    return table.astype({"model": str, "protocol": str, "metric": str})
+
+
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return table.astype(object).where(table.notna(), None).to_dict("records")
+
+
+def _winner(role: Role, best: str, scores: list[Score], tests: list[dict[str, Any]]) -> Winner:
+    by_model = {s.model: s for s in scores if (s.protocol, s.metric) == ("cv", role.metric)}
+    test = next((t for t in tests if (t["model"], t["against"]) == (best, "baseline")), {})
+    p_value = test.get("p_value")
+    significant = p_value is not None and p_value < 1 - LEVEL
+    return Winner(
+        role=role.name,
+        metric=role.metric,
+        model=best,
+        score=by_model[best].value,
+        low=by_model[best].low,
+        high=by_model[best].high,
+        baseline=role.baseline,
+        baseline_score=by_model[role.baseline].value,
+        p_value=p_value,
+        beats_baseline=significant and test["difference"] * direction(role.metric) > 0,
+    )
