@@ -1,5 +1,6 @@
 """What a page is made of, in no format yet. Every string is plain text, never markup."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Literal
 
@@ -7,6 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 Tone = Literal["good", "warning", "bad", "plain"]
+# In a sentence, Tenfold puts a command, an option or a setting between backticks.
+CODE = re.compile(r"`((?:tenfold |--)[^`\n]+|[a-z][\w.@]*(?: = [^`\n]+)?)`")
 
 
 class Cell(Struct, frozen=True):
@@ -19,6 +22,7 @@ class Cell(Struct, frozen=True):
     shade: float | None = None  # 0 to 1: how dark the background is
     bar: float | None = None  # 0 to 1: the length of a bar beside the text
     link: str | None = None  # a relative address, already quoted
+    prose: bool = False  # a sentence of Tenfold's, and not a value of the user's
 
 
 class Table(Struct, frozen=True):
@@ -69,6 +73,7 @@ class Card(Struct, frozen=True):
     answer: str
     details: Sequence[str] = ()
     tone: Tone = "plain"
+    link: str | None = None
 
 
 class Branch(Struct, frozen=True):

@@ -9,7 +9,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
-from tenfold.reporting.blocks import Cell, Page
+from tenfold.reporting.blocks import CODE, Cell, Page
 from tenfold.reporting.wording import visible
 
 _SHADES = 6
@@ -33,12 +33,17 @@ def _template() -> Template:
         keep_trailing_newline=True,
     )
     environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["prose"] = _prose
     environment.globals["classes"] = _classes
     return environment.get_template("page.html")
 
 
+def _prose(text: str) -> Markup:
+    parts = enumerate(CODE.split(text))
+    return Markup().join(Markup("<code>%s</code>") % p if odd % 2 else p for odd, p in parts)
+
+
 def _classes(cell: Cell) -> str:
-    """Shades are classes, because the page's security policy forbids inline styles."""
     names = {
         "number": cell.numeric,
         "strong": cell.strong,

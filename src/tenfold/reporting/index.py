@@ -103,7 +103,7 @@ def _trend(metric: str, scores: dict[int, float], held: set[int]) -> b.Chart:
 
     first, *_, last = (w.metric_value(metric, score) for score in scores.values())
     caption = f"The best model's {w.metric_name(metric)} over time"
-    draw = partial(history, scores, held, w.is_percentage(metric))
+    draw = partial(history, scores, held, {}, w.is_percentage(metric))
     return b.Chart(caption, f"{caption}: from {first} to {last} in {len(scores):,} runs.", draw)
 
 

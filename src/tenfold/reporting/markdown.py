@@ -29,6 +29,14 @@ def _escape(text: str) -> str:
     return _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", line))
 
 
+def _prose(text: str) -> str:
+    parts = b.CODE.split(" ".join(text.split()))
+    return "".join(
+        f"`{part}`" if odd % 2 else part.replace(part.strip(), _escape(part), 1)
+        for odd, part in enumerate(parts)
+    )
+
+
 def _join(blocks: Iterable[b.Block]) -> str:
     return "\n\n".join(filter(None, map(_render, blocks)))
 
@@ -38,17 +46,15 @@ def _render(block: b.Block) -> str:
         case b.Heading(text):
             return f"### {_escape(text)}"
         case b.Paragraph(text) | b.Chart(alternative=text):
-            return _escape(text)
+            return _prose(text)
         case b.Bullets(items):
-            return "\n".join(f"- {_escape(item)}" for item in items)
+            return "\n".join(f"- {_prose(item)}" for item in items)
         case b.Listing(text):
             return _fenced(text)
         case b.Table():
             return _table(block)
         case b.Card(question, answer, details):
-            return " ".join(
-                [f"**{_escape(question)}: {_escape(answer)}.**", *map(_escape, details)]
-            )
+            return " ".join([f"**{_escape(question)}: {_escape(answer)}.**", *map(_prose, details)])
         case b.Outline(branches):
             lines = (f"{'|   ' * each.depth}{each.condition} {each.outcome}" for each in branches)
             return _fenced("\n".join(lines))
@@ -75,5 +81,5 @@ def _table(table: b.Table) -> str:
 
 
 def _cell(cell: b.Cell) -> str:
-    text = _escape(cell.text)
+    text = (_prose if cell.prose else _escape)(cell.text)
     return f"**{text}**" if cell.strong and text else text

@@ -1,34 +1,34 @@
 """Charts with one labelled row for each model, feature or class."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from msgspec import Struct
 
-from tenfold.reporting.charts.axes import Legend, Scale, segments, ticks_for, x_axis
-from tenfold.reporting.charts.canvas import (
+from tenfold.reporting.charts.figure import (
     BLUE,
     GREY,
     INK,
     ORANGE,
     PALETTE,
-    WIDTH,
-    Canvas,
-    drawing,
     fitted,
+    plot,
+    scale,
     text_width,
+    to_svg,
 )
 
 _WIDEST_LABEL = 190
-_AXIS_HEIGHT = 28
 _DOT = {"marker": "o", "markersize": 8, "linestyle": "none"}
 _SERIES: list[dict[str, Any]] = [
-    _DOT | {"colour": BLUE},
-    _DOT | {"colour": ORANGE, "marker": "s", "markersize": 10, "markerfacecolor": "none"},
-    _DOT | {"colour": PALETTE[2], "marker": "^", "markerfacecolor": "none"},
+    _DOT | {"color": BLUE},
+    _DOT | {"color": ORANGE, "marker": "s", "markersize": 10, "markerfacecolor": "none"},
+    _DOT | {"color": PALETTE[2], "marker": "^", "markerfacecolor": "none"},
 ]
-_INTERVAL: dict[str, Any] = {"colour": BLUE, "width": 2}
-_FOLD: dict[str, Any] = _DOT | {"colour": GREY, "marker": "|", "markeredgewidth": 1.5}
 
 
 class Estimate(Struct, frozen=True):
@@ -40,80 +40,63 @@ class Estimate(Struct, frozen=True):
     text: str = ""
 
 
-class _Rows:
-    """The layout that these charts share: labels on the left, and a scale below."""
+@contextmanager
+def _rows(labels: Sequence[str], step: float, **margins: float) -> Iterator[Axes]:
+    """Row n is at y = n, from the top."""
+    cut = [fitted(label, _WIDEST_LABEL) for label in labels]
+    with plot(step * len(cut), left=max(map(text_width, cut)) + 14, **margins) as axes:
+        axes.set(yticks=[], ylim=(len(cut) - 0.5, -0.5))
+        for y, label in enumerate(cut):  # a tick for each would cost several times as much
+            axes.text(
+                -0.025, y, label, transform=axes.get_yaxis_transform(), ha="right", va="center"
+            )
+        yield axes
 
-    def __init__(self, labels: Sequence[str], step: float, right: float = 22) -> None:
-        self.labels = [fitted(label, _WIDEST_LABEL) for label in labels]
-        self.left = max(map(text_width, self.labels)) + 14
-        self.right = WIDTH - right
-        self.ys = [step * (index + 0.5) for index in range(len(labels))]
-        self.bottom = step * len(labels)
 
-    def draw_labels(self, canvas: Canvas) -> None:
-        for y, label in zip(self.ys, self.labels, strict=True):
-            canvas.text(self.left - 12, y, label, ha="right")
-
-    def draw_scale(self, canvas: Canvas, values: Sequence[float | None], percent: bool) -> Scale:
-        scale = Scale(ticks_for(values), self.left, self.right, percent)
-        x_axis(canvas, scale, 0, self.bottom)
-        self.draw_labels(canvas)
-        return scale
-
-    def draw_ranges(
-        self, canvas: Canvas, scale: Scale, estimates: Sequence[Estimate], **style: Any
-    ) -> None:
-        known = [
-            ((scale(each.low), scale(each.high)), (y, y))
-            for each, y in zip(estimates, self.ys, strict=True)
-            if each.low is not None and each.high is not None
-        ]
-        canvas.line(segments(xs for xs, _ in known), segments(ys for _, ys in known), **style)
+def _ranges(axes: Axes, estimates: Sequence[Estimate], **style: Any) -> Line2D:
+    """One line, broken between the rows."""
+    xs = [math.nan if x is None else x for each in estimates for x in (each.low, each.high, None)]
+    return axes.plot(xs, [place // 3 for place in range(len(xs))], **style)[0]
 
 
 def intervals(estimates: Sequence[Estimate], percent: bool) -> str:
     """Each score with its interval, above a tick for each fold."""
-    rows = _Rows([each.label for each in estimates], 34)
-    legend = Legend([("score", _SERIES[0]), ("95% interval", _INTERVAL), ("one fold", _FOLD)])
-    values = [v for each in estimates for v in (each.value, each.low, each.high, *each.folds)]
-    with drawing(WIDTH, rows.bottom + _AXIS_HEIGHT + legend.height) as canvas:
-        scale = rows.draw_scale(canvas, values, percent)
-        for each, y in zip(estimates, rows.ys, strict=True):
-            canvas.line(list(map(scale, each.folds)), [y + 9] * len(each.folds), **_FOLD)
-        rows.draw_ranges(canvas, scale, estimates, **_INTERVAL)
-        canvas.line([scale(each.value) for each in estimates], rows.ys, **_SERIES[0])
-        legend.draw(canvas)
-        return canvas.svg()
+    with _rows([each.label for each in estimates], 34, below=28) as axes:
+        xs = [fold for each in estimates for fold in each.folds]
+        ys = [y + 0.27 for y, each in enumerate(estimates) for _ in each.folds]
+        [folds] = axes.plot(xs, ys, "|", color=GREY, markersize=8, markeredgewidth=1.5)
+        ranges = _ranges(axes, estimates, color=BLUE, linewidth=2)
+        [scores] = axes.plot([e.value for e in estimates], range(len(estimates)), **_SERIES[0])
+        scale(axes.xaxis, percent=percent, most=4)
+        return to_svg(axes, [(scores, "score"), (ranges, "95% interval"), (folds, "one fold")])
 
 
 def dots(labels: Sequence[str], series: dict[str, list[float | None]], percent: bool) -> str:
     """Up to three values in each row, joined by a line."""
-    rows, styled = _Rows(labels, 34), list(zip(series, _SERIES, strict=False))
-    legend = Legend(styled)
-    with drawing(WIDTH, rows.bottom + _AXIS_HEIGHT + legend.height) as canvas:
-        scale = rows.draw_scale(canvas, [v for each in series.values() for v in each], percent)
-        for y, *values in zip(rows.ys, *series.values(), strict=True):
-            xs = [scale(value) for value in values if value is not None]
-            canvas.line(xs, [y] * len(xs), GREY, 1.5)
-        for name, style in styled:
-            xs = [float("nan") if value is None else scale(value) for value in series[name]]
-            canvas.line(xs, rows.ys, **style)
-        legend.draw(canvas)
-        return canvas.svg()
+    with _rows(labels, 34, below=28) as axes:
+        for y, values in enumerate(zip(*series.values(), strict=True)):
+            xs = [value for value in values if value is not None]
+            axes.plot(xs, [y] * len(xs), GREY)
+        legend = [
+            (
+                axes.plot([math.nan if x is None else x for x in own], range(len(own)), **style)[0],
+                name,
+            )
+            for (name, own), style in zip(series.items(), _SERIES, strict=False)
+        ]
+        scale(axes.xaxis, percent=percent, most=4)
+        return to_svg(axes, legend)
 
 
 def bars(estimates: Sequence[Estimate]) -> str:
     """Bars from zero, each with its range if it has one, and its text at the right."""
     room = max(text_width(each.text) for each in estimates) + 10
-    rows = _Rows([each.label for each in estimates], 22, room)
-    longest = max(max(each.value, each.high or 0) for each in estimates)
-    scale = Scale([0, longest or 1], rows.left, rows.right)
-    with drawing(WIDTH, rows.bottom) as canvas:
-        rows.draw_labels(canvas)
-        xs = segments((rows.left, scale(each.value)) for each in estimates)
-        canvas.line(xs, segments((y, y) for y in rows.ys), PALETTE[5], 14)
-        rows.draw_ranges(canvas, scale, estimates, colour=INK, marker="|", markersize=6)
-        canvas.line([rows.left] * 2, [0, rows.bottom], GREY)
-        for each, y in zip(estimates, rows.ys, strict=True):
-            canvas.text(scale(max(each.value, each.high or 0)) + 6, y, each.text)
-        return canvas.svg()
+    ends = [max(each.value, each.high or 0, 0) for each in estimates]
+    with _rows([each.label for each in estimates], 22, right=room, below=0) as axes:
+        axes.set(xticks=[], xlim=(0, max(ends) or 1))
+        axes.hlines(range(len(ends)), 0, [each.value for each in estimates], PALETTE[5], lw=14)
+        _ranges(axes, estimates, color=INK, linewidth=1, marker="|")
+        axes.axvline(0, color=GREY)
+        for y, (each, end) in enumerate(zip(estimates, ends, strict=True)):
+            axes.text(end + 0.025 * (max(ends) or 1), y, each.text, va="center")
+        return to_svg(axes)

@@ -2,7 +2,9 @@
 
 import math
 
-from tenfold.reporting.charts.canvas import BLUE, GREY, MUTED, Canvas, drawing, fitted, text_width
+from matplotlib.axes import Axes
+
+from tenfold.reporting.charts.figure import BLUE, GREY, MUTED, fitted, plot, text_width, to_svg
 from tenfold.reporting.tree_nodes import Node
 
 _WIDTH, _MOST_ROWS, _ROW_HEIGHT = 990, 32, 26
@@ -14,16 +16,19 @@ def tree(root: Node) -> str:
     ys: dict[Node, float] = {}
     rows = _place(root, opened, ys, 0)
     width = max(ends[node] + _outcome_width(node) for node in ends if node not in opened)
-    with drawing(width, (rows + 0.4) * _ROW_HEIGHT) as canvas:
-        canvas.line([0, ends[root]], [ys[root]] * 2, GREY, _thickness(root, root))
+    height = (rows + 0.4) * _ROW_HEIGHT
+    with plot(height, width=width, left=0, right=0, below=0) as axes:
+        axes.set(xlim=(0, width), ylim=(height, 0))
+        axes.set_axis_off()
+        axes.plot([0, ends[root]], [ys[root]] * 2, GREY, linewidth=_thickness(root, root))
         for parent in opened:
             for node in parent.children:
                 x, y = ends[parent], ys[node]
-                canvas.line([x, x, ends[node]], [ys[parent], y, y], GREY, _thickness(node, root))
-                canvas.text(x + 7, y - 11, _condition(node))
+                axes.plot([x, x, ends[node]], [ys[parent], y, y], GREY, lw=_thickness(node, root))
+                axes.text(x + 7, y - 6, _condition(node))
                 if node not in opened:
-                    _draw_outcome(canvas, node, ends[node], y)
-        return canvas.svg()
+                    _draw_outcome(axes, node, ends[node], y)
+        return to_svg(axes)
 
 
 def _heaviest_part(root: Node) -> tuple[dict[Node, float], list[Node]]:
@@ -77,7 +82,8 @@ def _outcome_width(node: Node) -> float:
     return text_width(_outcome(node)) + 14
 
 
-def _draw_outcome(canvas: Canvas, node: Node, x: float, y: float) -> None:
+def _draw_outcome(axes: Axes, node: Node, x: float, y: float) -> None:
     colour, fill = (BLUE, BLUE) if node.is_leaf else (MUTED, "white")
-    canvas.line([x], [y], colour, marker="o", markersize=7, markerfacecolor=fill)
-    canvas.text(x + 9, y, _outcome(node), colour, weight="bold" if node.is_leaf else "normal")
+    axes.plot([x], [y], colour, marker="o", markersize=7, markerfacecolor=fill)
+    weight = "bold" if node.is_leaf else "normal"
+    axes.text(x + 9, y + 4.5, _outcome(node), color=colour, weight=weight)
