@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
-from tenfold.evaluation.metrics import bounds, direction
+from tenfold.evaluation.metrics import direction, metric_named
 from tenfold.evaluation.protocols import Role
 
 LEVEL = 0.95
@@ -56,7 +56,9 @@ def with_intervals(scores: pd.DataFrame, metrics: pd.DataFrame, ratio: float) ->
         half, known = half_width(values, ratio), values[~np.isnan(values)]
         ends = [np.fmin(score.low, score.value - half), np.fmax(score.high, score.value + half)]
         mean = known.mean() if len(known) else np.nan
-        low, high = np.clip(ends, *bounds(score.metric))
+        metric = metric_named(score.metric)
+        # A count over all folds is not on the scale of one fold's count.
+        low, high = (np.nan, np.nan) if metric.style == "count" else np.clip(ends, *metric.bounds)
         rows.append((score.protocol, score.metric, float(score.value), mean, low, high))
     return pd.DataFrame(rows, columns=["protocol", "metric", "value", "fold_mean", "low", "high"])
 

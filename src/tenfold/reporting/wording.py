@@ -5,22 +5,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from tenfold.evaluation.metrics import UNDEFINED, metric_named
 from tenfold.evaluation.scores import Score, Winner
 from tenfold.reporting.blocks import Cell
 
-UNDEFINED = "\N{EN DASH}"
 PROTOCOLS = {"cv": "Cross-validated", "holdout": "Holdout", "train": "Training data"}
-_METRIC_NAMES = {
-    "mae": "MAE",
-    "rmse": "RMSE",
-    "rae": "relative absolute error",
-    "rrse": "root relative squared error",
-    "roc_area": "ROC area",
-    "ndcg": "nDCG",
-}
-_PERCENTAGES = frozenset(
-    {"accuracy", "balanced_accuracy", "rae", "rrse", "fallback_share", "hit_rate", "coverage"}
-)
 _UNPRINTABLE = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 
 
@@ -83,28 +72,23 @@ def parameters(values: dict[str, Any]) -> str:
 
 
 def metric_name(metric: str) -> str:
-    base, at, length = metric.partition("@")
-    return _METRIC_NAMES.get(base, base.replace("_", " ")) + at + length
+    return metric_named(metric).label
 
 
 def metric_title(metric: str) -> str:
-    name = metric_name(metric)
-    return name.capitalize() if name.islower() else name
+    return metric_named(metric).title
 
 
 def is_percentage(metric: str) -> bool:
-    return metric.partition("@")[0] in _PERCENTAGES
+    return metric_named(metric).style == "percent"
 
 
 def metric_value(metric: str, value: float | None) -> str:
-    if is_percentage(metric):
-        return percent(value)
-    return amount(value) if metric in ("correct", "incorrect") else decimal(value, 4)
+    return metric_named(metric).format(value)
 
 
 def metric_gap(metric: str, gap: float) -> str:
-    """The size of a difference between two scores."""
-    return f"{abs(gap) * 100:.1f} points" if is_percentage(metric) else decimal(abs(gap), 4)
+    return metric_named(metric).format_gap(gap)
 
 
 def interval(score: Score | Winner) -> str:

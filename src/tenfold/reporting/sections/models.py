@@ -5,7 +5,7 @@ from collections import Counter
 from functools import partial
 
 from tenfold.evaluation.comparison import LEVEL
-from tenfold.evaluation.metrics import direction, judges_lists
+from tenfold.evaluation.metrics import direction, judges_lists, metric_named
 from tenfold.evaluation.scores import Score, Winner
 from tenfold.reporting import wording as w
 from tenfold.reporting.blocks import Block, Cell, Chart, Columns, Fold, Heading, Paragraph, Table
@@ -13,13 +13,6 @@ from tenfold.reporting.charts import rows as charts
 from tenfold.reporting.stored import StoredRun, grouped
 
 _HEADINGS = {"predictor": "Predicting ratings", "ranker": "Ranking items"}
-_MEANINGS = {
-    "accuracy": "the share of rows given their true class",
-    "balanced_accuracy": "the share of each class's rows given that class, averaged over classes",
-    "log_loss": "how surprised a model's probabilities are by the true class",
-    "rmse": "the typical distance of a predicted rating from the true one",
-    "ndcg": "how near the top of a user's list their held-out items come, from 0 to 1",
-}
 _LEFT_TO_THE_TEXT_FORMAT = ("correct", "incorrect", "rae", "rrse")
 
 
@@ -60,7 +53,7 @@ def _role(run: StoredRun, winner: Winner) -> list[Block]:
 def _introduction(metric: str) -> str:
     better = "Higher" if direction(metric) > 0 else "Lower"
     return (
-        f"{w.metric_title(metric)} is {_MEANINGS[metric.partition('@')[0]]}. {better} is better. "
+        f"{w.metric_title(metric)} is {metric_named(metric).meaning}. {better} is better. "
         "A difference counts as clear when a t-test over the folds, corrected for their shared "
         f"training rows, gives p < {1 - LEVEL:.2f}."
     )
