@@ -1,14 +1,16 @@
 """The command line.
 
 Each command is a module with `add_arguments(parser)` and `main(arguments) -> int`. Only the chosen
-one is imported. Every command gets `arguments.directory` (`-C`) and `arguments.json`.
+one is imported. Every command gets `arguments.directory` (`-C`), `.json` and `.quiet`.
 """
 
 import argparse
 import atexit
+import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stderr, redirect_stdout
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -24,6 +26,8 @@ COMMANDS = {
     "report": "rebuild reports from stored Parquet",
     "verify": "recompute a run from its stored input and compare",
     "predict": "score new rows with the current model",
+    "score": "check and score a data set's configured input, and write the output",
+    "export": "write the current model as an MLflow model",
     "recommend": "top items for one user, everyone or a newcomer",
     "similar": "nearest users, items or tags",
     "runs": "list past runs",
@@ -53,7 +57,25 @@ def _leave(status: list[int]) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    arguments = _parser(words).parse_args(words)
+    arguments = _parser(_peek(words).command).parse_args(words)
+    # `serve` has no end to wait for, so it keeps quiet by itself.
+    held = arguments.quiet and arguments.command != "serve"
+    return _run_quietly(arguments) if held else _run(arguments)
+
+
+def _run_quietly(arguments: argparse.Namespace) -> int:
+    """Holds the output back, and shows it only if something is wrong."""
+    out, errors = io.TextIOWrapper(io.BytesIO(), "utf-8"), io.StringIO()
+    with redirect_stdout(out), redirect_stderr(errors):
+        status = _run(arguments)
+    if status:
+        sys.stderr.write(errors.getvalue())
+        out.seek(0)
+        sys.stdout.buffer.write(out.buffer.read())
+    return status
+
+
+def _run(arguments: argparse.Namespace) -> int:
     from tenfold.cli.output import show_error, showing_progress
     from tenfold.errors import describe_error
 
@@ -74,7 +96,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
-def _parser(words: list[str]) -> argparse.ArgumentParser:
+def _peek(words: list[str]) -> argparse.Namespace:
+    """The command and the folder, before the command's own module is imported."""
+    parser = argparse.ArgumentParser(add_help=False, exit_on_error=False)
+    _add_directory(parser, Path())
+    parser.add_argument("command", nargs="?")
+    try:
+        return parser.parse_known_args(words)[0]
+    except argparse.ArgumentError:  # the whole parser will say what is wrong
+        return argparse.Namespace(command=None)
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="tenfold",
         description="From a data file to a checked, cross-validated, reported model.",
@@ -83,12 +116,14 @@ def _parser(words: list[str]) -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"tenfold {__version__}")
     _add_directory(parser, Path())
+    _add_quiet(parser, False)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, job in COMMANDS.items():
         command = commands.add_parser(name, help=job, description=f"{job[0].upper()}{job[1:]}.")
-        if name in words:
+        if name == chosen:
             import_module(f"tenfold.cli.{name}").add_arguments(command)
             command.add_argument("--json", action="store_true", help="print the result as JSON")
+            _add_quiet(command, argparse.SUPPRESS)
             _add_directory(command, argparse.SUPPRESS)
     return parser
 
@@ -96,4 +131,10 @@ def _parser(words: list[str]) -> argparse.ArgumentParser:
 def _add_directory(parser: argparse.ArgumentParser, default: Any) -> None:
     parser.add_argument(
         "-C", dest="directory", type=Path, default=default, metavar="DIR", help="work in DIR"
+    )
+
+
+def _add_quiet(parser: argparse.ArgumentParser, default: Any) -> None:
+    parser.add_argument(
+        "-q", "--quiet", action="store_true", default=default, help="print nothing if all is well"
     )
