@@ -1,0 +1,83 @@
+"""The fitted members, as plain arrays. Each gives rows by outputs: log-odds, or numbers."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tenfold.models.blend.features import Features
+from tenfold.models.blend.inputs import Floats
+from tenfold.models.blend.kernels import Singles, add_leaves, dot_rows, product
+
+_BLOCK_ROWS = 128
+
+
+class Forest(NamedTuple):
+    """Boosted trees. A tree's nodes lie together, and a leaf is its own child."""
+
+    roots: NDArray[np.int32]  # rounds by outputs
+    columns: NDArray[np.uint16]
+    numbers: Singles  # a split's threshold, or a leaf's value
+    children: NDArray[np.uint16]  # counted from the root: at or below, above, and missing
+
+    def scores(self, features: Features) -> Floats:
+        out = np.zeros((len(features), self.roots.shape[1]))
+        cursors = np.empty(_BLOCK_ROWS, np.uint16)
+        nodes = self.columns, self.numbers, self.children
+        add_leaves(features.for_trees(), self.roots.ravel(), *nodes, cursors, out)
+        return out
+
+    def first(self, rounds: int) -> "Forest":
+        if rounds >= len(self.roots):
+            return self
+        end = self.roots[rounds, 0]
+        return Forest(self.roots[:rounds], *(nodes[:end] for nodes in self[1:]))
+
+
+class Additive(NamedTuple):
+    """A smooth curve for each number, and a step for each category."""
+
+    coefficients: Singles  # outputs by columns
+    intercepts: Floats
+
+    def scores(self, features: Features) -> Floats:
+        return dot_rows(features.additive(), self.coefficients) + self.intercepts
+
+
+class Words(NamedTuple):
+    """Linear in the terms of the texts, and in the other columns."""
+
+    terms: Singles  # terms by outputs
+    coefficients: Singles
+    intercepts: Floats
+
+    def scores(self, features: Features) -> Floats:
+        others = dot_rows(features.smooth(), self.coefficients) + self.intercepts
+        return features.words @ self.terms + others
+
+
+class KernelMachine(NamedTuple):
+    """A sum of bumps, one on each of some training rows."""
+
+    scales: Singles  # of the smooth columns
+    landmarks: Singles  # scaled columns by landmarks
+    norms: Singles  # their squared lengths
+    coefficients: Singles  # outputs by landmarks
+    intercepts: Floats
+
+    def scores(self, features: Features) -> Floats:
+        points = features.smooth() * self.scales
+        bumps = similarities(product(points, self.landmarks), points, self.norms)
+        return dot_rows(bumps, self.coefficients) + self.intercepts
+
+
+def similarities(products: Singles, points: Singles, norms: Singles) -> Singles:
+    """The Laplace kernel, from the points' products with the landmarks, which it overwrites."""
+    products *= -2
+    products += norms
+    products += (points * points).sum(axis=1, keepdims=True) + np.float32(1e-3)
+    np.sqrt(np.abs(products, out=products), out=products)
+    return np.exp(np.negative(products, out=products), out=products)
+
+
+Member = Forest | Additive | Words | KernelMachine
