@@ -26,6 +26,7 @@ def number_pattern(mark: str) -> str:
 
 
 _ANY_NUMBER = re.compile(f"{number_pattern('.')}|{number_pattern(',')}", re.ASCII)
+VALUE_PATTERN = f"{_UNIT}?(?:{_ANY_NUMBER.pattern}) ?{_UNIT}?"
 
 
 def is_number(cell: str) -> bool:

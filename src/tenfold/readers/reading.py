@@ -36,3 +36,12 @@ class Reading:
     credit: str | None = None
     notes: list[str] = field(default_factory=list)  # sentences for the user
     conventions: dict[str, Any] = field(default_factory=dict)  # see `Request`
+
+
+def type_of(column: Any) -> str:
+    """A column's type, or "list" for one such as `tags`."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return "nominal"
+    if column.dtype == object:
+        return "list"
+    return {"b": "boolean", "M": "date", "O": "text"}.get(column.dtype.kind, "number")
