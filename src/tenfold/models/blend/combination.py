@@ -8,6 +8,7 @@ import numpy as np
 
 from tenfold.models.blend.fitting import FoldFit, Setting, fit_fold
 from tenfold.models.blend.inputs import Floats, Inputs, Rows, Target, sample
+from tenfold.models.blend.members import Forest
 from tenfold.models.blend.model import Blend, FoldModel, predictions_of
 
 _MOST_CELLS = 60_000  # rows times outputs to weigh on
@@ -68,6 +69,7 @@ def fit_blend(
 def _fold_model(fit: FoldFit, weights: dict[Setting, float]) -> FoldModel:
     kept = {setting: weight for setting, weight in weights.items() if setting in fit.members}
     members = [fit.members[setting] for setting in kept]
+    members = [member.trimmed() if isinstance(member, Forest) else member for member in members]
     return FoldModel(fit.baseline, fit.encoder, members, np.array(list(kept.values())))
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -40,6 +40,14 @@ class Encoder:
             if texts is not None and texts.size
             else None,
         )
+
+    @classmethod
+    def of(cls, parts: dict[str, Any]) -> "Encoder":
+        return cls(parts["numbers"], parts["categories"], parts.get("vocabulary"))
+
+    def parts(self) -> dict[str, Any]:
+        parts: dict[str, Any] = {"numbers": self.numbers, "categories": self.categories}
+        return parts if self.vocabulary is None else parts | {"vocabulary": self.vocabulary}
 
     def encode(self, inputs: Inputs) -> "Features":
         slots = self.categories.slots(inputs.values)

@@ -1,13 +1,16 @@
 """Fits every member to one fold's training rows, at each setting that the blend may choose."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from tenfold.models.blend import storage
 from tenfold.models.blend.features import Encoder, Features
 from tenfold.models.blend.inputs import Floats, Inputs, Rows, Target, sample
 from tenfold.models.blend.members import Member
-from tenfold.models.blend.model import CHUNK_ROWS, Baseline
+from tenfold.models.blend.model import CHUNK_ROWS, KINDS, Baseline
 
 Setting = tuple[str, int]  # a member's name, and its place from cautious to bold
 
@@ -19,6 +22,29 @@ class FoldFit:
     encoder: Encoder
     members: dict[Setting, Member]
     scores: dict[Setting, Floats]  # for the test rows
+
+    def to_frame(self) -> pd.DataFrame:
+        scores = np.array(list(self.scores.values()))
+        parts = {"tested": _Tested(self.test, scores), "baseline": self.baseline}
+        parts |= self.encoder.parts()
+        parts |= {f"{name}/{place}": member for (name, place), member in self.members.items()}
+        return storage.to_frame([(0, *labelled) for labelled in parts.items()], _KINDS)
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame) -> "FoldFit":
+        (parts,) = storage.from_frame(frame, _KINDS)
+        labels = [label.split("/") for label in parts if "/" in label]
+        members = {(name, int(place)): parts[f"{name}/{place}"] for name, place in labels}
+        scores = dict(zip(members, parts["tested"].scores, strict=True))
+        return cls(parts["tested"].rows, parts["baseline"], Encoder.of(parts), members, scores)
+
+
+class _Tested(NamedTuple):
+    rows: Rows
+    scores: Floats
+
+
+_KINDS = KINDS | {"tested": _Tested}
 
 
 def fit_fold(inputs: Inputs, target: Target, train: Rows, test: Rows, seed: int = 0) -> FoldFit:

@@ -28,10 +28,15 @@ class Forest(NamedTuple):
         return out
 
     def first(self, rounds: int) -> "Forest":
-        if rounds >= len(self.roots):
-            return self
-        end = self.roots[rounds, 0]
-        return Forest(self.roots[:rounds], *(nodes[:end] for nodes in self[1:]))
+        """The first rounds, sharing this forest's nodes."""
+        return self._replace(roots=self.roots[:rounds])
+
+    def trimmed(self) -> "Forest":
+        """Without the nodes of later rounds."""
+        root, size = self.roots[-1, -1], 1
+        while (reached := int(self.children[root : root + size].max()) + 1) > size:
+            size = reached
+        return Forest(self.roots, *(nodes[: root + size] for nodes in self[1:]))
 
 
 class Additive(NamedTuple):

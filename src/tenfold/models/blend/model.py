@@ -1,6 +1,5 @@
 """The fitted blend: what it predicts, and how it is stored."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tenfold.errors import StoreError
+from tenfold.models.blend import storage
 from tenfold.models.blend.categories import Categories
 from tenfold.models.blend.features import Encoder, Features
 from tenfold.models.blend.inputs import Floats, Inputs, Target
@@ -80,36 +79,21 @@ class Blend:
         return predictions_of(total / len(self.folds), self.n_classes)
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each array."""
-        rows = [
-            (number, place, _KIND_NAMES[type(part)], name, *_packed(array))
-            for number, fold in enumerate(self.folds)
-            for place, part in enumerate(self._parts(fold))
-            for name, array in part._asdict().items()
-        ]
-        return pd.DataFrame(rows, columns=["fold", "part", "kind", "name", "type", "shape", "data"])
-
-    def _parts(self, fold: FoldModel) -> Iterator[Any]:
-        yield _Mix(np.array([self.n_classes]), fold.weights)
-        yield from (fold.baseline, fold.encoder.numbers, fold.encoder.categories)
-        if fold.encoder.vocabulary is not None:
-            yield fold.encoder.vocabulary
-        yield from fold.members
+        parts = []
+        for number, fold in enumerate(self.folds):
+            labelled: dict[str, Any] = {"mix": _Mix(np.array([self.n_classes]), fold.weights)}
+            labelled |= {"baseline": fold.baseline, **fold.encoder.parts()}
+            labelled |= {f"member {place}": member for place, member in enumerate(fold.members)}
+            parts += [(number, label, part) for label, part in labelled.items()]
+        return storage.to_frame(parts, KINDS)
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame) -> "Blend":
-        stored: dict[int, dict[tuple[int, str], dict[str, np.ndarray]]] = {}
-        for row in frame.itertuples():
-            arrays = stored.setdefault(row.fold, {}).setdefault((row.part, row.kind), {})
-            arrays[row.name] = _unpacked(row.type, row.shape, row.data)
         folds = []
-        for parts in stored.values():
-            mix, baseline, numbers, categories, *rest = (
-                _part(kind, arrays) for (_, kind), arrays in parts.items()
-            )
-            vocabulary = rest.pop(0) if rest and isinstance(rest[0], Vocabulary) else None
-            encoder = Encoder(numbers, categories, vocabulary)
-            folds.append(FoldModel(baseline, encoder, rest, mix.weights))
+        for parts in storage.from_frame(frame, KINDS):
+            mix = parts["mix"]
+            members = [parts[f"member {place}"] for place in range(len(mix.weights))]
+            folds.append(FoldModel(parts["baseline"], Encoder.of(parts), members, mix.weights))
         return cls(int(mix.n_classes[0]), folds)
 
 
@@ -123,7 +107,7 @@ class _Mix(NamedTuple):
 
 
 # These names, the fields, and what each part computes are the stored format: add, never change.
-_KINDS: dict[str, Any] = {
+KINDS: dict[str, type] = {
     "mix": _Mix,
     "baseline": Baseline,
     "numbers": Numbers,
@@ -134,20 +118,3 @@ _KINDS: dict[str, Any] = {
     "words": Words,
     "kernel": KernelMachine,
 }
-_KIND_NAMES = {kind: name for name, kind in _KINDS.items()}
-
-
-def _part(kind: str, arrays: dict[str, np.ndarray]) -> Any:
-    if kind not in _KINDS:
-        raise StoreError(
-            f"The stored blend has a part of an unknown kind, {kind!r}.", "Upgrade Tenfold."
-        )
-    return _KINDS[kind](**arrays)
-
-
-def _packed(array: np.ndarray) -> tuple[str, str, bytes]:
-    return array.dtype.str, " ".join(map(str, array.shape)), array.tobytes()
-
-
-def _unpacked(kind: str, shape: str, data: bytes) -> np.ndarray:
-    return np.frombuffer(data, kind).reshape([int(size) for size in shape.split()]).copy()
