@@ -1,0 +1,172 @@
+"""Columns that may name the customer, patient or device that several rows belong to."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tenfold.evaluation.splits import Integers, Places
+from tenfold.problems.tabular.probe import Floats, target_columns, whole_groups
+
+_ENTITIES = frozenset(
+    """account acct animal applicant athlete borrower child client company cust customer device
+    donor driver employee family firm hh household individual indiv machine member participant
+    patient pat person pid player pupil respondent sensor serial session speaker student subj
+    subject subscriber uid user visitor worker""".split()
+)
+_KEY_WORDS = frozenset("id ids idx uuid guid key no nr num number code ref name".split())
+_BARE_KEYS = frozenset("id idnum idcode idno uuid guid nr".split())
+# New rows will have these same values, so a model may rightly learn them.
+_SEEN_AGAIN = frozenset(
+    """airline airport area branch brand carrier category channel city clinic department dept dest
+    destination district hospital item job location make manufacturer market merchant model
+    neighborhood neighbourhood occupation office origin outlet plan post postal postcode product
+    region restaurant route school shop site sku station store street suburb title town type
+    warehouse zip zipcode zone""".split()
+)
+# So will these, unless the table follows each of them through time.
+_TERRITORIES = frozenset("country county nation province state".split())
+_PERIODS = frozenset("age date day hour month period quarter time week year yr".split())
+_FEWEST_NAMED, _FEWEST_UNNAMED, _MANY = 10, 15, 50
+_MOST_COMPARED = 60
+_FEW_ROWS = 30
+_WIDE = 200  # among so many columns, only a name can point to a key
+_LEAST_LIKENESS = 0.1
+
+
+@dataclass(frozen=True)
+class Entity:
+    """A column that might be a key, with the evidence that costs no fit."""
+
+    column: str
+    plain: bool  # its name and its shape leave no doubt
+    likeness: float  # how far the target repeats within a value: 0 by chance, and at most 1
+
+
+def name_words(name: str) -> list[str]:
+    """The words of a column's name.
+
+    >>> name_words("patientID"), name_words("Store.No")
+    (['patient', 'id'], ['store', 'no'])
+    """
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)
+    return [word.lower() for word in words]
+
+
+def group_codes(column: pd.Series) -> Integers:
+    """In the order of the values. A row with no value is a group of its own."""
+    codes = pd.factorize(column, sort=True)[0]
+    codes[codes < 0] = codes.max() + 1 + np.arange((codes < 0).sum())
+    return codes.astype(np.int32)
+
+
+def can_group(column: pd.Series) -> bool:
+    """Whether it has enough values for folds, and enough rows that share theirs."""
+    if column.dtype.kind in "bM" or (column.dtype.kind == "f" and (column.dropna() % 1).any()):
+        return False
+    sizes = column.value_counts().to_numpy()
+    sizes = sizes[sizes > 0]
+    return bool(
+        len(sizes) >= _FEWEST_NAMED
+        and sizes[0] <= 0.25 * len(column)
+        and sizes[sizes > 1].sum() >= 0.1 * len(column)
+    )
+
+
+def find_entities(frame: pd.DataFrame, target: pd.Series, rows: Places) -> list[Entity]:
+    """The likeliest first. `rows` are those to look at, in an order of their own content."""
+    found = []
+    for name in frame:
+        words = _known_words(name)
+        if set(words) & _SEEN_AGAIN and not set(words) & _ENTITIES:
+            continue
+        if frame.shape[1] > _WIDE and not set(words) & (_ENTITIES | _BARE_KEYS):
+            continue
+        if set(words) & _PERIODS or not can_group(column := frame[name].iloc[rows]):
+            continue
+        if entity := _weigh(frame, target, name, rows, column):
+            found.append(entity)
+    return [entity for _, entity in sorted(found, key=lambda each: each[0], reverse=True)]
+
+
+def _known_words(name: str) -> list[str]:
+    """Also splits names such as `customerid`."""
+    words = name_words(name)
+    known = _ENTITIES | _SEEN_AGAIN | _TERRITORIES
+    for ending in _KEY_WORDS:
+        if words and words[-1].endswith(ending) and words[-1].removesuffix(ending) in known:
+            return [*words[:-1], words[-1].removesuffix(ending), ending]
+    return words
+
+
+def _weigh(
+    frame: pd.DataFrame, target: pd.Series, name: str, rows: Places, column: pd.Series
+) -> tuple[tuple[float, ...], Entity] | None:
+    words, codes = _known_words(name), group_codes(column)
+    sizes = np.bincount(codes)
+    values, shared = column.nunique(), sizes[sizes > 1].sum() / len(codes)
+    nouns = [word for word in words if word not in _KEY_WORDS]
+    named = bool(nouns) and set(nouns) <= _ENTITIES or "".join(words) in _BARE_KEYS
+    if nouns and words[0] in ("no", "num", "number"):  # a count, such as `num_child`
+        named = False
+    if not named and (values < _FEWEST_UNNAMED or shared < 0.5):
+        return None
+    sample = whole_groups(codes, np.arange(len(codes)))
+    sample = sample[np.argsort(codes[sample], kind="stable")]
+    codes, places = codes[sample], rows[sample]
+    likeness = _likeness(codes, target_columns(target.iloc[places]), column.dtype.kind != "O")
+    keyed = bool(words) and words[-1] in ("id", "uuid", "guid", "key")
+    if not (named or keyed or likeness >= _LEAST_LIKENESS):
+        return None
+    others = frame.drop(columns=name).iloc[places, :_MOST_COMPARED]
+    traits, waves = _traits_and_waves(codes, others)
+    if set(words) & _TERRITORIES and not waves:
+        return None
+    small = sizes.max() <= 0.05 * len(column)
+    if named:
+        plain = small or waves or traits > 0
+    else:
+        plain = values >= _MANY and small and (traits >= 2 or keyed and traits > 0) and waves
+    # Many rows for each of a few values, and nothing else, is a category.
+    few_each = traits > 0 or len(column) <= _FEW_ROWS * values
+    possible = named or waves or values >= _MANY and small and few_each
+    if not (plain or possible and likeness >= _LEAST_LIKENESS):
+        return None
+    return (plain, named, waves, traits, likeness), Entity(name, bool(plain), likeness)
+
+
+def _likeness(codes: Integers, actual: Floats, ordered: bool) -> float:
+    """Rows of one value against rows of neighbouring values, which a measurement makes alike too.
+
+    The rows are sorted by their codes.
+    """
+    gaps, same = (np.diff(actual, axis=0) ** 2).sum(axis=1), np.diff(codes) == 0
+    if same.sum() < _FEWEST_NAMED or same.all():
+        return 0.0
+    apart = (
+        gaps[~same].mean() if ordered and (~same).sum() >= _MANY else 2 * actual.var(axis=0).sum()
+    )
+    if apart == 0:
+        return 0.0
+    noise = gaps[same].std() / np.sqrt(same.sum())
+    return float(1 - (gaps[same].mean() + 2 * noise) / apart)
+
+
+def _traits_and_waves(codes: Integers, others: pd.DataFrame) -> tuple[int, bool]:
+    """How many columns are fixed for each value, and whether one counts its rows, as a year does."""
+    same = np.diff(codes) == 0
+    sizes = np.bincount(codes)
+    pairs = float((sizes * (sizes - 1) / 2).sum())
+    traits, waves = 0, False
+    for _, column in others.items():
+        values = pd.factorize(column, use_na_sentinel=False)[0]
+        by_chance = float(((np.bincount(values) / len(values)) ** 2).sum())
+        changes = np.diff(values) != 0
+        # A column that is worked out from a measurement seldom changes between its neighbours.
+        if (1 - by_chance) * same.sum() >= _FEWEST_NAMED:
+            traits += changes[same].mean() <= 0.03 * (1 - by_chance)
+        repeats = pd.Index(codes.astype(np.int64) * len(values) + values).duplicated().sum()
+        expected = min(pairs * by_chance, len(values) / 2)
+        waves |= expected >= _FEWEST_NAMED and repeats <= 0.03 * expected
+    return int(traits), bool(waves)
