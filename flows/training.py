@@ -1,8 +1,6 @@
 """The flows that take a data set through its stages."""
 
-from typing import Any
 
-import msgspec
 from prefect import flow
 
 from tenfold import tasks
@@ -11,10 +9,9 @@ from tenfold.flows.graph import build_models, check_data
 from tenfold.flows.runner import ProjectTaskRunner
 from tenfold.pipeline.attempt import attempt
 from tenfold.pipeline.result import Result
-from tenfold.quality.results import Validated
-from tenfold.runtime.artifacts import publish
+from tenfold.runtime.artifacts import publish_result
+from tenfold.runtime.run_logs import forwarding_logs
 from tenfold.runtime.telemetry import silence_telemetry
-from tenfold.store.stages import open_stage
 
 
 class RunFailedError(Exception):
@@ -40,10 +37,11 @@ def retrain(
     metric: str | None = None,
     promote: bool = True,
     force: bool = False,
+    input: str | None = None,
 ) -> Result:
     """Checks a data set, trains and evaluates its models, and promotes the best if it may.
 
-    The parameters are those of `tenfold.run`.
+    The parameters are those of `tenfold.run`. `input` is the key of a frame that it has stored.
     """
     silence_telemetry()
     protocol = {"folds": folds, "seed": seed, "group": group, "time": time, "metric": metric}
@@ -55,9 +53,10 @@ def retrain(
         ignore=ignore,
         promote=promote,
         force=force,
+        input=input,
         **protocol,
     )
-    with attempt(job) as run:
+    with forwarding_logs(), attempt(job) as run:
         if run.is_needed:
             data = check_data(run)
             if data.result().passed:
@@ -74,12 +73,18 @@ def retrain(
 
 @flow(name="tenfold-check", task_runner=ProjectTaskRunner(), persist_result=False)
 def check(
-    name: str, project: str = ".", *, target: str | None = None, force: bool = False
+    name: str,
+    project: str = ".",
+    *,
+    target: str | None = None,
+    against: str | None = None,
+    force: bool = False,
+    input: str | None = None,
 ) -> Result:
     """Ingests and validates a data set."""
     silence_telemetry()
-    job = open_job(name, project, "check", target=target, force=force)
-    with attempt(job) as run:
+    job = open_job(name, project, "check", target=target, against=against, force=force, input=input)
+    with forwarding_logs(), attempt(job) as run:
         if run.is_needed:
             run.outcome = tasks.report.submit(job, check_data(run)).result()
     return finish(job, run.result)
@@ -87,12 +92,7 @@ def check(
 
 def finish(job: Job, result: Result) -> Result:
     """Shows the result in Prefect, and fails the flow run unless all is well."""
-    checks: list[dict[str, Any]] = []
-    if "validate" in result.stages:
-        folder = job.project.root / result.stages["validate"].path
-        checks = open_stage(folder, checked=False).view(Validated).checks.to_dict("records")
-    scores = [score for score in msgspec.to_builtins(result.metrics) if score["protocol"] == "cv"]
-    publish(result.name, result.status, result.reasons, checks, scores)
+    publish_result(job.project, result)
     if result.status != "ok":
         raise RunFailedError(result)
     return result

@@ -2,12 +2,14 @@
 
 import errno
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
 
 from tenfold.errors import TransientError
+from tenfold.runtime.run_logs import forwarding_logs
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -23,12 +25,21 @@ def _is_transient(task: Any, task_run: Any, state: Any) -> bool:
 def stage_task(run_name: str, retries: int = 2) -> Callable[[Callable[P, R]], Task[P, R]]:
     """Prefect's cache misses changes to files and to called code, and pickles results, so stages
     are reused by their content keys instead."""
-    return lambda function: Task(
-        function,
-        task_run_name=run_name,
-        cache_policy=NO_CACHE,
-        persist_result=False,
-        retries=retries,
-        retry_delay_seconds=[1, 5],
-        retry_condition_fn=_is_transient,
-    )
+
+    def as_task(function: Callable[P, R]) -> Task[P, R]:
+        @wraps(function)
+        def logged(*arguments: P.args, **options: P.kwargs) -> R:
+            with forwarding_logs():
+                return function(*arguments, **options)
+
+        return Task(
+            logged,
+            task_run_name=run_name,
+            cache_policy=NO_CACHE,
+            persist_result=False,
+            retries=retries,
+            retry_delay_seconds=[1, 5],
+            retry_condition_fn=_is_transient,
+        )
+
+    return as_task

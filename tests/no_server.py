@@ -32,7 +32,7 @@ def bypass_prefect(monkeypatch):
     monkeypatch.setattr(Task, "submit", lambda task, *given, wait_for=None: Done(task, given))
     monkeypatch.setattr(Task, "__call__", lambda task, *given: Done(task, given).result())
     monkeypatch.setattr(graph, "wait", lambda futures: None)
-    monkeypatch.setattr(training, "publish", lambda *_, **__: None)
+    monkeypatch.setattr(training, "publish_result", lambda *_, **__: None)
     monkeypatch.setattr(api, "_with_server", lambda project, own_process, work: work())
     monkeypatch.setattr(
         api, "_call", lambda project, flow, name, parameters: getattr(flows, flow).fn(**parameters)

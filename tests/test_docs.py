@@ -25,7 +25,7 @@ def pages_with(*languages):
 
 
 @pages_with("python", "sh")
-def test_the_snippets_run(bench, page):
+def test_the_snippets_run(bench, prefect_server, page):
     bench.cli("init")
     shell = "__import__('subprocess').run(['sh', '-ec', {!r}], check=True)\n"
     steps = [

@@ -109,12 +109,12 @@ def test_a_store_in_a_newer_format_is_refused_and_left_alone(bench, documents):
     bench.feed(customers())
     paths = list(bench.root.glob(f"data/processed/d/{documents}"))
     for path in paths:
-        path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 2}))
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 99}))
     for words in (["run"], ["run", "--force"], ["predict", "d", "data.csv"]):
         reply = bench.cli(*words)
         assert reply.status == 2
         assert "Upgrade Tenfold" in reply.err
-    assert {json.loads(path.read_text())["format_version"] for path in paths} == {2}
+    assert {json.loads(path.read_text())["format_version"] for path in paths} == {99}
 
 
 def test_a_store_in_format_1_opens_whole(bench):

@@ -13,7 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    from tenfold.cli.export import export, output_path
+    from tenfold.cli.tables import export, output_path
     from tenfold.serving.prediction import predict
 
     source = arguments.directory / arguments.file

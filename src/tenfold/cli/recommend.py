@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    from tenfold.cli.export import export, output_path, show
+    from tenfold.cli.tables import export, output_path, show
     from tenfold.serving.recommender import Current
 
     source = arguments.ratings and arguments.directory / arguments.ratings

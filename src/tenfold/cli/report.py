@@ -5,8 +5,8 @@ from pathlib import Path
 from tenfold.cli.output import print_json, say
 from tenfold.config.project import open_project
 from tenfold.errors import ConfigError
+from tenfold.registry.outputs import checked_output, write_output
 from tenfold.registry.records import open_histories
-from tenfold.store.files import write_atomically
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -42,7 +42,7 @@ def main(arguments: Namespace) -> int:
         if not arguments.output:
             sys.stdout.buffer.write(text.encode())
             return 0
-        write_atomically(arguments.directory / arguments.output, text.encode())
+        write_output(checked_output(project, arguments.directory / arguments.output), text.encode())
         paths = [str(arguments.output)]
     if arguments.json:
         reports = zip(histories, paths, strict=True)

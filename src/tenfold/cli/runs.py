@@ -2,10 +2,11 @@ import time
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from tenfold.cli.output import print_json, print_table, say
+from tenfold.cli.output import print_json, print_table, say, warn
 from tenfold.config.project import Project, open_project
 from tenfold.registry.current import read_registry
 from tenfold.registry.records import Run, open_histories
+from tenfold.store.documents import DamagedError
 from tenfold.store.layout import report_path
 
 
@@ -17,7 +18,13 @@ def main(arguments: Namespace) -> int:
     project = open_project(arguments.directory)
     rows = []
     for history in open_histories(project, arguments.name):
-        current = read_registry(history).current
+        try:
+            current = read_registry(history).current
+        except DamagedError as error:
+            current = None
+            warn(f"{history.name}: {error}")
+        for damaged in history.damaged_ids():
+            warn(f"{history.name}: the record of run {damaged} is damaged.")
         rows += [_describe(project, run, current) for run in list(history.newest_first())[::-1]]
     if arguments.json:
         print_json({"runs": rows})
@@ -38,6 +45,7 @@ def _describe(project: Project, run: Run, current: str | None) -> dict[str, Any]
         "seconds": run.seconds,
         "command": summary.command,
         "status": summary.status,
+        "experiment": summary.experiment,
         "current": run.id == current,
         "input_hash": summary.input_hash,
         "winners": summary.winners,

@@ -17,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    from tenfold.cli.export import records, show
+    from tenfold.cli.tables import records, show
     from tenfold.serving.recommender import Current, explore_tag
 
     project, side = open_project(arguments.directory), "item" if arguments.user is None else "user"

@@ -7,8 +7,9 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import replace
 
+from tenfold.config.checks import with_suites
 from tenfold.config.modelling import EvaluateSettings, ModelSettings
-from tenfold.config.project import Project, name_for, open_project
+from tenfold.config.project import SAFE_NAME, Project, name_for, open_project
 from tenfold.config.settings import DatasetSettings
 from tenfold.errors import ConfigError
 
@@ -25,6 +26,8 @@ class Job(msgspec.Struct, frozen=True):
     force: bool = False
     promote: bool = True
     named_after_file: bool = False
+    input: str | None = None  # the key of an input that is in the store already
+    against: str | None = None  # for `check`: the data set or file to measure drift against
     scratch: Path | None = None  # where `verify` has stages written, in place of the store
     replays: dict[str, str] = {}  # and the stages of the run that it computes again
 
@@ -48,10 +51,13 @@ def make_job(
     ignore: Sequence[str] | None = None,
     promote: bool = True,
     force: bool = False,
+    input: str | None = None,
+    against: str | None = None,
     **protocol: Any,
 ) -> Job:
     """A path is absolute or relative to the project. `protocol` overrides keys of `evaluate`."""
-    name, settings = _look_up(project, name_or_path)
+    name, settings = _look_up(project, name_or_path, has_input=input is not None)
+    settings = replace(settings, checks=with_suites(settings.checks, project.root))
     evaluate = _with_overrides(settings.evaluate, protocol)
     settings = replace(settings, target=target or settings.target, evaluate=evaluate)
     if ignore:
@@ -60,8 +66,8 @@ def make_job(
     if models:
         chosen = {model: settings.models.get(model, ModelSettings()) for model in models}
         settings = replace(settings, models=chosen)
-    named_after_file = name not in project.settings.datasets
-    return Job(project, name, settings, command, force, promote, named_after_file)
+    named_after_file = bool(settings.path) and name not in project.settings.datasets
+    return Job(project, name, settings, command, force, promote, named_after_file, input, against)
 
 
 def _with_overrides(settings: EvaluateSettings, protocol: dict[str, Any]) -> EvaluateSettings:
@@ -74,8 +80,12 @@ def _with_overrides(settings: EvaluateSettings, protocol: dict[str, Any]) -> Eva
         raise ConfigError(str(error).replace("- at `$.", "for `--") + ".") from None
 
 
-def _look_up(project: Project, name_or_path: str) -> tuple[str, DatasetSettings]:
+def _look_up(
+    project: Project, name_or_path: str, *, has_input: bool
+) -> tuple[str, DatasetSettings]:
     datasets = project.settings.datasets
+    if has_input and name_or_path not in datasets and SAFE_NAME.fullmatch(name_or_path):
+        return name_or_path, DatasetSettings()
     path = project.root / name_or_path
     if name_or_path in datasets or not (path.exists() or len(Path(name_or_path).parts) > 1):
         return name_or_path, project.dataset(name_or_path)

@@ -12,7 +12,7 @@ from tenfold.config.settings import DatasetSettings, ProjectSettings
 from tenfold.errors import ConfigError
 
 CONFIG_NAME = "tenfold.toml"
-_SAFE_NAME = re.compile(r"\w[\w.-]{0,99}")
+SAFE_NAME = re.compile(r"\w[\w.-]{0,99}")
 
 
 class Project(msgspec.Struct, frozen=True):
@@ -36,7 +36,12 @@ class Project(msgspec.Struct, frozen=True):
 
     def relative(self, path: Path) -> str:
         """How results and `tenfold.toml` spell a path."""
-        return Path(os.path.relpath(path, self.root)).as_posix()
+        on_our_drive = path.absolute().drive == self.root.drive  # or Windows has no way there
+        return Path(os.path.relpath(path, self.root) if on_our_drive else path).as_posix()
+
+    def shown(self, path: Path) -> str:
+        """How a message spells a path: from the project, if it is within it."""
+        return self.relative(path) if path.absolute().is_relative_to(self.root) else str(path)
 
 
 def open_project(start: str | Path = ".") -> Project:
@@ -68,7 +73,7 @@ def parse_settings(text: str) -> ProjectSettings:
     for name, dataset in settings.datasets.items():
         for label in (name, *dataset.models):
             # These names become folders.
-            if not _SAFE_NAME.fullmatch(label):
+            if not SAFE_NAME.fullmatch(label):
                 raise ConfigError(
                     f"{CONFIG_NAME}: {label!r} cannot name a data set or a model.",
                     "Use letters, digits, '_', '-' and '.', and start with a letter or digit.",

@@ -6,7 +6,6 @@ from tenfold.config.project import CONFIG_NAME, parse_settings
 from tenfold.errors import ConfigError
 
 _PACKAGE = Path(__file__).parent.parent
-_IGNORED = b"/.tenfold/\n/data/processed/\n/reports/\n"
 
 
 def start_project(folder: Path) -> list[str]:
@@ -23,8 +22,6 @@ def start_project(folder: Path) -> list[str]:
     for path, content in files.items():
         if path.exists() and path.read_bytes() != content:
             raise ConfigError(f"{path} exists, and is not the example.", "Name another folder.")
-    if not (folder / ".gitignore").exists():
-        files[folder / ".gitignore"] = _IGNORED
     for path, content in (files | {folder / CONFIG_NAME: text.encode()}).items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)

@@ -9,12 +9,13 @@ from functools import cached_property
 
 from tenfold.config.job import Job
 from tenfold.errors import TenfoldError, describe_error
+from tenfold.pipeline.failures import REPORTED
 from tenfold.pipeline.notification import notify
 from tenfold.pipeline.precedents import Precedents, drift_reference, find_precedents
 from tenfold.pipeline.progress import CheckedData
 from tenfold.pipeline.record import record_error, refresh_views
 from tenfold.pipeline.result import Outcome, Result, result_of
-from tenfold.pipeline.unchanged import running_marker, unchanged_result
+from tenfold.pipeline.unchanged import unchanged_result
 from tenfold.quality.results import Validated
 from tenfold.registry.alerts import send_alert
 from tenfold.registry.current import named_as_current
@@ -92,7 +93,7 @@ def attempt(job: Job) -> Iterator[Attempt]:
 
 @contextmanager
 def _marked_as_running(run: Attempt) -> Iterator[None]:
-    marker = running_marker(run.job)
+    marker = history_of(run.job).running_marker
     if marker.exists():
         _recover(run.job, marker.read_text(errors="replace"))
     marker.write_text(repr(run.started))
@@ -102,16 +103,21 @@ def _marked_as_running(run: Attempt) -> Iterator[None]:
         marker.unlink(missing_ok=True)
 
 
-def _recover(job: Job, started: str) -> None:
+def _recover(job: Job, note: str) -> None:
     history = history_of(job)
     log.warning("%s: the last run crashed; resuming from its finished stages", job.name)
-    send_alert(job.project, f"Tenfold: the last run of {job.name} crashed. It is being resumed.")
+    if not note.endswith(REPORTED):
+        send_alert(
+            job.project, f"Tenfold: the last run of {job.name} crashed. It is being resumed."
+        )
     remove_leftovers(history.folder)
     with suppress(TenfoldError):  # the run itself says what is wrong with the store
         for last in history.newest_first():
             if last.summary.status != "error":
                 # Killed between its record, which says "promoted", and the switch.
-                unfinished = repr(last.started) == started and last.summary.promoted
+                unfinished = (
+                    repr(last.started) == note.removesuffix(REPORTED) and last.summary.promoted
+                )
                 if unfinished and named_as_current(history) == last.judged_against:
                     history.record_path(last.id).unlink()
                 break

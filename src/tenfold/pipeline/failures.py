@@ -1,6 +1,7 @@
 """Making a failure show everywhere, when it came before a flow could run or ended one."""
 
 import time
+from contextlib import suppress
 
 from tenfold.config.job import Command, Job
 from tenfold.config.project import Project
@@ -9,9 +10,12 @@ from tenfold.errors import describe_error
 from tenfold.pipeline.notification import notify
 from tenfold.pipeline.record import record_error
 from tenfold.pipeline.result import Result
-from tenfold.registry.records import history_of
+from tenfold.registry.records import History, history_of
 from tenfold.store.ignore import keep_out_of_git
-from tenfold.store.locks import locked
+from tenfold.store.layout import dataset_folder
+from tenfold.store.locks import is_locked, locked
+
+REPORTED = " reported"
 
 
 def record_failure(project: Project, name: str, cause: str, command: Command = "run") -> Result:
@@ -29,3 +33,12 @@ def record_job_failure(job: Job, cause: str) -> Result:
         result = Result(name=job.name, status="error", reasons=[cause, describe_error(error)])
     notify(job, result)
     return result
+
+
+def excuse_crash(project: Project, name: str) -> None:
+    """Lets the next run resume a killed or cancelled one, with no second alert."""
+    history = History(dataset_folder(project, name))
+    with suppress(OSError):
+        if history.running_marker.exists() and not is_locked(history.folder):
+            note = history.running_marker.read_text(errors="replace")
+            history.running_marker.write_text(note.removesuffix(REPORTED) + REPORTED)

@@ -120,7 +120,8 @@ def _report(
             for label, stage in stages.items()
         },
         clock=clock_state(times, job.settings.checks, started),
-        source=job.settings.path,
+        source=job.settings.path or None,
+        configured=job.name in job.project.settings.datasets,
     )
     write_report(job.project, history, run)
     return run

@@ -9,9 +9,11 @@ import msgspec
 from msgspec.structs import replace
 
 from tenfold.config.job import Job
+from tenfold.errors import StoreError
 from tenfold.evaluation.scores import Winner
 from tenfold.pipeline.progress import CheckedData, Selection
-from tenfold.registry.records import FailedCheck, Summary
+from tenfold.registry.current import current_run
+from tenfold.registry.records import FailedCheck, InUse, Summary, history_of
 from tenfold.stages.keys import effective_settings
 from tenfold.stages.versions import all_versions
 from tenfold.store.stages import Stage
@@ -31,6 +33,7 @@ def summarise_data(job: Job, run_id: str, data: CheckedData | None) -> Summary:
         settings=effective_settings(job),
         versions=all_versions(),
         experiment=not job.promote,
+        in_use=_in_use(job),
     )
     if data is None:
         return summary
@@ -57,6 +60,14 @@ def with_models(summary: Summary, selection: Selection, verdict: Verdict) -> Sum
         winners=leaderboard.winners,
     )
     return replace(summary, reasons=_reasons(summary, verdict))
+
+
+def _in_use(job: Job) -> InUse | None:
+    try:
+        run = current_run(history_of(job))
+    except StoreError:
+        return None
+    return InUse(run.id, run.summary.winners)
 
 
 def _reasons(summary: Summary, verdict: Verdict) -> list[str]:

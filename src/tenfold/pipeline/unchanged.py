@@ -11,24 +11,19 @@ from tenfold.pipeline.notification import notify
 from tenfold.pipeline.result import Result, result_of
 from tenfold.quality.clock import clock_state
 from tenfold.registry.current import read_registry
-from tenfold.registry.records import History, Run
-from tenfold.stages.keys import fingerprint, job_folder
+from tenfold.registry.records import History, Run, history_of
+from tenfold.stages.keys import fingerprint
 from tenfold.stages.snapshot import input_digest
 from tenfold.store.layout import index_path, report_path
 from tenfold.store.views import latest_shows
 
 
-def running_marker(job: Job) -> Path:
-    """Exists from the start of a run to its end, and so also after a crash."""
-    return job_folder(job) / ".running"
-
-
 def unchanged_result(job: Job, *, alert: bool = True) -> Result | None:
     """The last run's result, if running again would only repeat it."""
-    if job.force or running_marker(job).exists():
+    if job.force or history_of(job).running_marker.exists():
         return None
     try:
-        result = _repeat(job, History(job_folder(job)))
+        result = _repeat(job, history_of(job))
     except (TenfoldError, OSError):  # the run itself will repair or report it
         return None
     if result and alert:

@@ -47,7 +47,8 @@ def read_registry(history: History) -> Registry:
             return read_document(_path(history), Registry)
     except DamagedError as error:
         likely = _from_records(history).current
-        fix = f"Choose the current model again with `tenfold promote {history.name} {likely or 'RUN'}`"
+        command = f"tenfold promote {history.name} {likely or 'RUN'}"
+        fix = f"Choose the current model again with `{command}`"
         note = "; that run was the last to be promoted." if likely else "."
         raise DamagedError(str(error), fix + note) from None
     return Registry()

@@ -10,6 +10,7 @@ from tenfold.config.job import Command, Job
 from tenfold.config.mistakes import suggest
 from tenfold.config.project import Project
 from tenfold.errors import ConfigError, StoreError
+from tenfold.evaluation.facts import FoldChoice, Hold, Leak, Live
 from tenfold.evaluation.scores import Score, Winner
 from tenfold.problems.design import ModelPlan
 from tenfold.problems.results import Candidate, Evaluated, Prepared, Trained
@@ -37,6 +38,11 @@ class Change(Struct, frozen=True):
     after: Any
 
 
+class InUse(Struct, frozen=True):
+    run: str
+    winners: list[Winner]
+
+
 class Summary(Struct, frozen=True, kw_only=True):
     """What a report says of its run. It has no clock time and no folder, so it is reproducible."""
 
@@ -59,6 +65,11 @@ class Summary(Struct, frozen=True, kw_only=True):
     previous: str | None = None  # the run that `changes` are against
     changes: list[Change] = []
     experiment: bool = False  # run with `--no-promote`
+    folds: FoldChoice | None = None
+    leak: Leak | None = None
+    hold: Hold | None = None
+    in_use: InUse | None = None  # when the run started
+    live: Live | None = None  # that model's score on the labelled rows that it had never seen
 
     @property
     def promoted(self) -> bool:
@@ -78,6 +89,7 @@ class Run(Document, frozen=True, kw_only=True):
     identity: str | None = None  # of the training data and the winning models
     judged_against: str | None = None  # the run that was current
     source: str | None = None  # the input's path, from the project
+    configured: bool = False  # whether tenfold.toml had the data set
 
     @property
     def id(self) -> str:
@@ -97,6 +109,11 @@ class History(Struct, frozen=True):
     @property
     def name(self) -> str:
         return self.folder.name
+
+    @property
+    def running_marker(self) -> Path:
+        """Exists from the start of a run to its end, and so also after a crash."""
+        return self.folder / ".running"
 
     def ids(self) -> list[str]:
         """Oldest first."""

@@ -3,6 +3,7 @@
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from tenfold.reporting.html import to_html
 from tenfold.reporting.markdown import to_markdown
@@ -14,11 +15,11 @@ from tenfold.store.stages import Stage
 Format = Literal["html", "markdown", "json", "text"]
 
 
-def render_report(stage: Stage, format: Format) -> str:
+def render_report(stage: Stage, format: Format, index: str = "index.html") -> str:
     run = StoredRun(stage)
     match format:
         case "html":
-            return to_html(run_page(run))
+            return to_html(replace(run_page(run), index_link=f"../{index}"))
         case "markdown":
             return to_markdown(run_page(run))
         case "text":

@@ -33,5 +33,4 @@ def run_page(run: StoredRun) -> Page:
         subtitle=verdict.subtitle(run.summary),
         lead=verdict.blocks(run),
         sections=[section for section in sections if section.blocks],
-        index_link="../index.html",
     )

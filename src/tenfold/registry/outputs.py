@@ -1,0 +1,101 @@
+"""The one rule for every output: it replaces the file that it is given, unless that is an input,
+the configuration or in the store."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tenfold.config.project import CONFIG_NAME, Project
+from tenfold.errors import ConfigError, TenfoldError
+from tenfold.readers.inputs import input_files
+from tenfold.registry.records import History, Run, open_histories
+from tenfold.store.files import replacing
+from tenfold.store.layout import dataset_folder, stored_names
+
+
+def checked_output(project: Project, path: Path, inputs: Iterable[Path | None] = ()) -> Path:
+    """The path, if it may be written. `inputs` are those of the command itself."""
+    names = {*project.settings.datasets, *stored_names(project)}
+    store = [project.state_folder, *(dataset_folder(project, name) for name in names)]
+    for what, protected in (
+        ("the project's configuration", [project.root / CONFIG_NAME]),
+        ("in Tenfold's store", store),
+        ("an input of this command", filter(None, inputs)),
+        ("the input of a data set", _inputs(project, path)),
+    ):
+        if any(_is_within(path, each) for each in protected):
+            raise ConfigError(f"{project.shown(path)} is {what}.", "Write to another file.")
+    if path.is_dir():
+        raise ConfigError(f"{project.shown(path)} is a folder.", "Name a file.")
+    return path
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Path]:
+    """Yields a file to write, which then becomes the content of `path`, whole or not at all.
+
+    As after a shell's `>`, a link stays a link, a pipe a pipe, and a file keeps its mode.
+    """
+    status = path.stat() if path.exists() else None
+    if status and (not path.is_file() or status.st_nlink > 1):  # a rename would cut these off
+        with tempfile.TemporaryDirectory(prefix="tenfold-") as folder:
+            yield (written := Path(folder, "output"))
+            with written.open("rb") as source, path.open("wb") as target:
+                shutil.copyfileobj(source, target)
+        return
+    if status and not os.access(path, os.W_OK):
+        raise ConfigError(f"{path} is read-only.", "Write to another file.")
+    with replacing(path.resolve()) as temporary:
+        if status:
+            temporary.touch(0o600)
+        yield temporary
+        if status:
+            with suppress(OSError, AttributeError):  # only root may give a file away
+                os.chown(temporary, status.st_uid, status.st_gid)
+            shutil.copymode(path, temporary)
+
+
+def write_output(path: Path, content: bytes) -> None:
+    with writing(path) as temporary:
+        temporary.write_bytes(content)
+
+
+def _is_within(path: Path, protected: Path) -> bool:
+    """By identity where it exists, which sees through hard links and a name in another case."""
+    if not protected.exists():
+        return path.resolve().is_relative_to(protected.resolve())
+    above = (path.resolve(), *path.resolve().parents)
+    return any(each.exists() and each.samefile(protected) for each in above)
+
+
+def _inputs(project: Project, output: Path) -> Iterator[Path]:
+    for settings in project.settings.datasets.values():
+        for source in (settings, settings.score):
+            if source and source.path:
+                yield project.root / source.path
+                with suppress(TenfoldError, OSError):  # such as movies.csv beside ratings.csv
+                    yield from input_files(project.root / source.path, settings.read).values()
+    for history in open_histories(project, None):
+        with suppress(TenfoldError):
+            for run in history.newest_first():
+                if run.source:
+                    yield project.root / run.source
+                if _continues_a_stored_input(history, run, output):
+                    yield output
+
+
+def _continues_a_stored_input(history: History, run: Run, output: Path) -> bool:
+    """Format 1 did not record an input's folder, and a file may have moved since."""
+    if not output.is_file() or "input" not in run.stages:
+        return False
+    stored = history.folder / run.stages["input"] / "files"
+    copies = (copy for copy in stored.rglob("*") if copy.name == output.name and copy.is_file())
+    return any(_first_line(copy) == _first_line(output) for copy in copies)
+
+
+def _first_line(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.readline(1_000)
