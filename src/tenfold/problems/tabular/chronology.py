@@ -68,6 +68,8 @@ def _tells_time(values: np.ndarray, words: set[str]) -> bool:
     if any(low <= values.min() and values.max() <= high for low, high in _CALENDAR_RANGES):
         return bool(words & _CALENDAR)
     moments, counts = np.unique(values, return_counts=True)
+    if words & {"date", "datetime", "timestamp"}:
+        return len(moments) >= _FEWEST_STEPS
     steps = np.diff(moments)
     regular = np.isclose(steps, np.median(steps), rtol=0.05).mean() >= 0.9
     return bool(len(moments) >= _FEWEST_STEPS and regular and counts.std() <= 0.5 * counts.mean())

@@ -41,7 +41,6 @@ class Entity:
 
     column: str
     plain: bool  # its name and its shape leave no doubt
-    likeness: float  # how far the target repeats within a value: 0 by chance, and at most 1
 
 
 def name_words(name: str) -> list[str]:
@@ -116,30 +115,28 @@ def _weigh(
     sample = sample[np.argsort(codes[sample], kind="stable")]
     codes, places = codes[sample], rows[sample]
     likeness = _likeness(codes, target_columns(target.iloc[places]), column.dtype.kind != "O")
-    keyed = bool(words) and words[-1] in ("id", "uuid", "guid", "key")
-    if not (named or keyed or likeness >= _LEAST_LIKENESS):
-        return None
     others = frame.drop(columns=name).iloc[places, :_MOST_COMPARED]
     traits, waves = _traits_and_waves(codes, others)
     if set(words) & _TERRITORIES and not waves:
         return None
     small = sizes.max() <= 0.05 * len(column)
+    few_each = len(column) <= _FEW_ROWS * values
     if named:
-        plain = small or waves or traits > 0
+        plain = shared >= 0.25 and (small or waves or traits > 0)
     else:
-        plain = values >= _MANY and small and (traits >= 2 or keyed and traits > 0) and waves
+        plain = waves and traits > 0 and few_each and values >= _FEW_ROWS
     # Many rows for each of a few values, and nothing else, is a category.
-    few_each = traits > 0 or len(column) <= _FEW_ROWS * values
-    possible = named or waves or values >= _MANY and small and few_each
-    if not (plain or possible and likeness >= _LEAST_LIKENESS):
+    possible = named or waves or (values >= _MANY and small and (few_each or traits > 0))
+    if not (plain or (possible and (likeness >= _LEAST_LIKENESS or (waves and traits > 0)))):
         return None
-    return (plain, named, waves, traits, likeness), Entity(name, bool(plain), likeness)
+    return (plain, named, waves, traits, likeness), Entity(name, bool(plain))
 
 
 def _likeness(codes: Integers, actual: Floats, ordered: bool) -> float:
-    """Rows of one value against rows of neighbouring values, which a measurement makes alike too.
+    """How far the target repeats within a value: 0 by chance, and at most 1.
 
-    The rows are sorted by their codes.
+    The rows are sorted by their codes. A measurement makes rows of neighbouring values alike too,
+    so that much does not count.
     """
     gaps, same = (np.diff(actual, axis=0) ** 2).sum(axis=1), np.diff(codes) == 0
     if same.sum() < _FEWEST_NAMED or same.all():
@@ -163,7 +160,6 @@ def _traits_and_waves(codes: Integers, others: pd.DataFrame) -> tuple[int, bool]
         values = pd.factorize(column, use_na_sentinel=False)[0]
         by_chance = float(((np.bincount(values) / len(values)) ** 2).sum())
         changes = np.diff(values) != 0
-        # A column that is worked out from a measurement seldom changes between its neighbours.
         if (1 - by_chance) * same.sum() >= _FEWEST_NAMED:
             traits += changes[same].mean() <= 0.03 * (1 - by_chance)
         repeats = pd.Index(codes.astype(np.int64) * len(values) + values).duplicated().sum()

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from tenfold.problems.tabular.probe import MOST_ROWS, Floats, Probe, whole_group
 _FEWEST_ROWS = 40
 _MOST_TRIED = 2
 _FOLDS = 3
+_SMALL = 2_000  # rows, of which all must be tested to see a gap
 _STRETCHES = 25
 _CLEAR = 3.0  # standard errors
 
@@ -112,8 +114,9 @@ class Structure:
         drawn = pd.util.hash_array(units.astype(np.int64) + 1) % np.uint64(_FOLDS)
         period = Splitter("time", units, times=times).assign(min(4, len(np.unique(times)) - 1), 0)
         anytime, forward = [], []
-        for fold in range(max(period.max() + 1 - _FOLDS, 0), period.max() + 1):
-            aside = drawn == fold % _FOLDS
+        last = range(max(period.max() + 1 - _FOLDS, 0), period.max() + 1)
+        for fold, turn in product(last, range(_FOLDS if len(rows) <= _SMALL else 1)):
+            aside = drawn == (fold + turn) % _FOLDS
             test = aside & (period == fold)
             free = ~test if groups is None else ~aside
             earlier = np.flatnonzero(free & (period < fold))
