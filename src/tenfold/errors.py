@@ -1,5 +1,8 @@
 """The errors that Tenfold shows to users: a few lines that name the cause and the fix."""
 
+from collections.abc import Sequence
+from typing import Any
+
 
 class TenfoldError(Exception):
     """Unusable input, configuration or usage. The command line exits with status 2."""
@@ -14,6 +17,14 @@ class ConfigError(TenfoldError):
 
 class DataError(TenfoldError, ValueError):
     """Data that cannot be read or used. The message names the file and line where it can."""
+
+
+class ChecksFailedError(TenfoldError):
+    """Rows to score have a gross fault, which `failed_checks` names. The exit status is 1."""
+
+    def __init__(self, message: str, fix: str | None = None, failed: Sequence[Any] = ()) -> None:
+        super().__init__(message, fix)
+        self.failed_checks = list(failed)
 
 
 class StoreError(TenfoldError):

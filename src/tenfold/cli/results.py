@@ -13,10 +13,12 @@ from tenfold.store.layout import index_path
 _MOST_CHECKS = 8
 
 
-def show_results(results: list[Result], start: Path, *, as_json: bool) -> None:
+def show_results(
+    results: list[Result], start: Path, *, as_json: bool, experiment: bool = False
+) -> None:
     clear_progress()
     for result in results:
-        _explain(result, alone=len(results) == 1)
+        _explain(result, alone=len(results) == 1, experiment=experiment)
     if as_json:
         print_json({"datasets": results})
         return
@@ -37,7 +39,7 @@ def show_results(results: list[Result], start: Path, *, as_json: bool) -> None:
         say(f"\nReport: {page.relative_to(here) if page.is_relative_to(here) else page}")
 
 
-def _explain(result: Result, *, alone: bool) -> None:
+def _explain(result: Result, *, alone: bool, experiment: bool) -> None:
     name = result.name
     if result.status == "error":
         message = "\n".join(result.reasons)
@@ -47,7 +49,11 @@ def _explain(result: Result, *, alone: bool) -> None:
         warn(f"{name}: nothing has changed since run {result.run}")
     else:
         _explain_work(result)
-    if result.status == "held" or not all(winner.beats_baseline for winner in result.winners):
+    if (
+        result.status == "held"
+        or experiment
+        or not all(winner.beats_baseline for winner in result.winners)
+    ):
         held = "held: " if result.status == "held" else ""
         warn(f"{name}: {held}{' '.join(result.reasons)}")
 
@@ -60,6 +66,9 @@ def _explain_work(result: Result) -> None:
     if causes := dict.fromkeys(why for whys in again.values() for why in whys):
         stages = ", ".join(stage for stage, whys in again.items() if whys)
         warn(f"{result.name}: ran {stages} again ({'; '.join(causes)})")
+    folds = result.folds if result.folds and result.folds.notable else None
+    for fact in filter(None, (folds, result.leak, result.live)):
+        warn(f"{result.name}: {fact.sentence}")
     for note in result.notes:
         warn(f"{result.name}: {note}")
     if result.winners:
@@ -69,10 +78,7 @@ def _explain_work(result: Result) -> None:
 
 def _failure_lines(result: Result, failures: list[FailedCheck]) -> list[str]:
     ordered = sorted(failures, key=lambda failed: failed.severity != "error")
-    lines = [
-        f"{result.name}: {failed.severity}: {failed.message} {failed.samples or ''}".rstrip()
-        for failed in ordered[:_MOST_CHECKS]
-    ]
+    lines = [f"{result.name}: {failed.line}" for failed in ordered[:_MOST_CHECKS]]
     if len(ordered) > _MOST_CHECKS:
         lines.append(f"{result.name}: {len(ordered) - _MOST_CHECKS} more are in the report")
     return lines

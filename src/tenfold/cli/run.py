@@ -31,5 +31,7 @@ def main(arguments: Namespace) -> int:
     keys = "target models folds seed group time ignore metric promote force"
     options = {key: getattr(arguments, key) for key in keys.split()}
     results = run_all("run", arguments.names, arguments.directory, options)
-    show_results(results, arguments.directory, as_json=arguments.json)
+    show_results(
+        results, arguments.directory, as_json=arguments.json, experiment=not arguments.promote
+    )
     return exit_status(results)

@@ -1,6 +1,9 @@
-"""Alerting once for each run that failed or was held, and again until it arrives."""
+"""Alerting once for each run that failed, was held or found a model short, and again until it arrives."""
 
 from contextlib import suppress
+from pathlib import Path
+from tenfold.config.project import Project
+from tenfold.registry.records import FailedCheck
 
 from tenfold.config.job import Job
 from tenfold.pipeline.result import Result
@@ -9,6 +12,7 @@ from tenfold.stages.keys import job_folder
 from tenfold.store.files import write_atomically
 
 _HEADLINES = {
+    "ok": "found that the model in use fell short of its promise",
     "error": "stopped with an error",
     "failed_checks": "failed its checks",
     "held": "was held by the gate",
@@ -16,23 +20,25 @@ _HEADLINES = {
 
 
 def notify(job: Job, result: Result) -> None:
-    if result.status == "ok":
+    falls_short = result.live is not None and result.live.short and job.promote
+    if result.status == "ok" and not falls_short:
         return
-    receipt = job_folder(job) / ".alerted"
-    if result.run and receipt.is_file() and receipt.read_bytes() == result.run.encode():
+    lines = [f"Tenfold: the run of {result.name} {_HEADLINES[result.status]} ({result.status})."]
+    if result.live and falls_short:
+        lines.append(result.live.sentence)
+    lines += [*result.reasons, *([f"Report: {result.report}"] if result.report else [])]
+    alert_once(job.project, job_folder(job), result.run, lines, result.failed_checks)
+
+
+def alert_once(
+    project: Project, folder: Path, record: str | None, lines: list[str], failed: list[FailedCheck]
+) -> None:
+    """`folder` keeps a receipt with the id of the `record` that the last alert was about."""
+    receipt = folder / ".alerted"
+    if record and receipt.is_file() and receipt.read_bytes() == record.encode():
         return
     # Sample values stay out: an alert leaves the machine.
-    failures = [
-        f"{failed.check}: {failed.column or 'the table'}"
-        for failed in result.failed_checks
-        if failed.severity == "error"
-    ]
-    lines = [
-        f"Tenfold: the run of {result.name} {_HEADLINES[result.status]} ({result.status}).",
-        *result.reasons,
-        *failures,
-        *([f"Report: {result.report}"] if result.report else []),
-    ]
-    if send_alert(job.project, "\n".join(lines)) and result.run:
+    errors = [f"{f.check}: {f.column or 'the table'}" for f in failed if f.severity == "error"]
+    if send_alert(project, "\n".join([*lines, *errors])) and record:
         with suppress(OSError):  # on a full disk, the alert is simply sent again
-            write_atomically(receipt, result.run.encode())
+            write_atomically(receipt, record.encode())

@@ -6,12 +6,13 @@ from typing import Any
 from msgspec import Struct
 
 from tenfold.config.project import Project
+from tenfold.evaluation.facts import FoldChoice, Hold, Leak, Live
 from tenfold.evaluation.scores import Score, Winner
 from tenfold.registry.records import FailedCheck, Run, Status
 from tenfold.store.layout import dataset_folder, report_path
 
 STAGES = ("ingest", "validate", "preprocess", "train", "evaluate")
-_EXIT_STATUS = {"error": 2, "failed_checks": 1, "held": 3, "ok": 0}  # the worst first
+EXIT_STATUS = {"error": 2, "failed_checks": 1, "held": 3, "ok": 0}  # the worst first
 
 
 class Outcome(Struct, frozen=True):
@@ -43,15 +44,26 @@ class Result(Struct, frozen=True, kw_only=True):
     notes: list[str] = []
     rows: int | None = None
     unchanged: bool = False
+    folds: FoldChoice | None = None
+    leak: Leak | None = None
+    live: Live | None = None
+    hold: Hold | None = None
 
     def score(self, model: str, metric: str, protocol: str = "cv") -> float | None:
+        """One model's score under a protocol: `cv`, `holdout`, `train` or `forward`."""
         values = {(each.model, each.metric, each.protocol): each.value for each in self.metrics}
         return values[model, metric, protocol]
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        from tenfold.pipeline.notebook import result_as_html
+
+        return result_as_html(self)
 
 
 def exit_status(results: list[Result]) -> int:
     statuses = {result.status for result in results}
-    return next((code for status, code in _EXIT_STATUS.items() if status in statuses), 0)
+    return next((code for status, code in EXIT_STATUS.items() if status in statuses), 0)
 
 
 def result_of(project: Project, run: Run, computed: dict[str, list[str]] | None = None) -> Result:
@@ -76,6 +88,10 @@ def result_of(project: Project, run: Run, computed: dict[str, list[str]] | None 
         notes=summary.notes,
         rows=summary.data.rows if summary.data else None,
         unchanged=computed is None,
+        folds=summary.folds,
+        leak=summary.leak,
+        live=summary.live,
+        hold=summary.hold,
     )
 
 

@@ -30,6 +30,10 @@ class FailedCheck(Struct, frozen=True):
     message: str
     samples: Any = None
 
+    @property
+    def line(self) -> str:
+        return f"{self.severity}: {self.message} {self.samples or ''}".rstrip()
+
 
 class Change(Struct, frozen=True):
     section: str  # data, settings, versions, checks or scores

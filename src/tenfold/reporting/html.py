@@ -3,13 +3,14 @@
 import base64
 import hashlib
 import math
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
-from tenfold.reporting.blocks import CODE, Cell, Page
+from tenfold.reporting.blocks import CODE, Block, Cell, Page
 from tenfold.reporting.wording import visible
 
 _SHADES = 6
@@ -20,6 +21,11 @@ def to_html(page: Page) -> str:
     style = (files("tenfold.reporting") / "templates" / "page.css").read_text(encoding="utf-8")
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     return visible(_template().render(page=page, style=Markup(style), style_hash=digest)).lstrip()
+
+
+def to_fragment(blocks: Sequence[Block]) -> str:
+    """For another's page, such as a notebook, whose styles it takes."""
+    return visible(_template().render(page=None, fragment=blocks)).strip()
 
 
 @cache

@@ -4,13 +4,25 @@ from tenfold.evaluation.metrics import direction
 from tenfold.evaluation.scores import Winner
 from tenfold.registry.records import Summary
 from tenfold.reporting import wording as w
-from tenfold.reporting.blocks import Block, Bullets, Card, Columns, Fold, Heading, Listing
+from tenfold.reporting.blocks import (
+    Block,
+    Bullets,
+    Card,
+    Cell,
+    Columns,
+    Fold,
+    Heading,
+    Listing,
+    Table,
+    Tone,
+)
+from tenfold.evaluation.facts import FoldChoice
 from tenfold.reporting.sections.changes import change_card
 from tenfold.reporting.sections.models import is_clear
 from tenfold.reporting.stored import StoredRun
 
-_ROLES = {"classifier": "Best model", "predictor": "Best at ratings", "ranker": "Best at lists"}
-_NOTES_SHOWN = 6
+_ROLES = {"predictor": "Best at ratings", "ranker": "Best at lists"}
+_NOTES_SHOWN, _FINDINGS_SHOWN = 6, 4
 
 
 def subtitle(summary: Summary) -> str:
@@ -25,19 +37,72 @@ def subtitle(summary: Summary) -> str:
 def blocks(run: StoredRun) -> list[Block]:
     summary = run.summary
     if summary.status == "error":
-        stopped = Card("Outcome", "Stopped with an error", ["No model was changed."], "bad")
+        stopped = Card(
+            "Outcome", "Stopped with an error", ["No model was changed.", *_stays(summary)], "bad"
+        )
         return [stopped, Listing("\n".join(summary.reasons)), *_notes(summary)]
     winners = [_winner_card(run, winner) for winner in summary.winners]
-    cards = [_checks_card(run), _promotion_card(summary), change_card(summary)]
-    return [Columns(winners), Columns(cards), *_notes(summary)]
+    rest = [_checks_card(run), _promotion_card(summary), change_card(summary)]
+    first: list[Block] = []
+    if summary.status != "ok":  # what went wrong comes before any score
+        first = [Columns([rest.pop(summary.status == "held")]), *_held_scores(summary)]
+    return [*first, Columns(winners), Columns(_caveats(summary)), Columns(rest), *_notes(summary)]
+
+
+def _caveats(summary: Summary) -> list[Card]:
+    """What decides how far the headline can be trusted."""
+    cards = []
+    if leak := summary.leak:
+        answer = (
+            f"{w.listed([w.brief(name, 60) for name in leak.columns])} may give the answer away"
+        )
+        cards.append(Card("A possible leak", answer, [leak.sentence], "warning"))
+    if (folds := summary.folds) and folds.notable:
+        cards.append(Card("Folds", _folds_in_brief(folds), [folds.sentence]))
+    if live := summary.live:
+        answer = "It falls short of its promise" if live.short else "It kept its promise"
+        answer = answer if live.short or live.promised is not None else "Scored on new rows"
+        tone: Tone = "warning" if live.short else "plain"
+        cards.append(Card("The model in use until now", answer, [live.sentence], tone))
+    return cards
+
+
+def _folds_in_brief(folds: FoldChoice) -> str:
+    ways = [f"grouped by {w.brief(folds.group, 60)}"] * bool(folds.group)
+    ways += ["forward in time"] * bool(folds.time)
+    words = ", and ".join(ways) or ("copies kept together" if folds.copies else folds.method)
+    return words[0].upper() + words[1:]
+
+
+def _held_scores(summary: Summary) -> list[Block]:
+    rows: list[list[str | Cell]] = [
+        [
+            f"{w.metric_title(each.metric)} on the {each.file} data",
+            w.number(w.amount(each.rows)),
+            *(w.number(w.metric_value(each.metric, v)) for v in (each.current, each.challenger)),
+        ]
+        for each in (summary.hold.scores if summary.hold else [])
+    ]
+    return [
+        Table(["On rows that neither was trained on", "Rows", "In use", "This run"], rows)
+    ] * bool(rows)
 
 
 def _checks_card(run: StoredRun) -> Card:
     failed = sorted(run.summary.failed_checks, key=lambda check: check.severity != "error")
     errors = sum(check.severity == "error" for check in failed)
-    details = [w.brief(check.message, 240) for check in failed[:2]]
-    if len(failed) > 2:
-        details.append(f"See Checks for the other {len(failed) - 2:,}.")
+    shown = failed[:errors][:_FINDINGS_SHOWN] or failed[:2]
+    details = [w.brief(check.message, 240) for check in shown]
+    unseen = {
+        "error": max(errors - len(shown), 0),
+        "warning": len(failed) - max(errors, len(shown)),
+    }
+    if rest := [
+        w.counted(count, f"more {noun}" if noun == shown[0].severity else noun)
+        for noun, count in unseen.items()
+        if count
+    ]:
+        details.append(f"See Checks for {w.listed(rest)}.")
     if run.summary.status == "failed_checks":
         return Card("Data", f"Failed {w.counted(errors, 'check')}", details, "bad")
     if errors:
@@ -60,9 +125,10 @@ def _winner_card(run: StoredRun, winner: Winner) -> Card:
     if close and winner.model != winner.baseline:
         details.append(f"Its lead over {w.listed(close)} could be chance.")
     answer = f"{winner.model}, with {w.winning_score(winner)}"
-    return Card(
-        _ROLES[winner.role], answer, details, "good" if winner.beats_baseline else "warning"
-    )
+    tone: Tone = "good" if winner.beats_baseline else "warning"
+    if run.summary.status == "held" or run.summary.leak:
+        tone = "plain"
+    return Card(_ROLES.get(winner.role, "Best model"), answer, details, tone)
 
 
 def _against_baseline(winner: Winner) -> str:
@@ -84,11 +150,21 @@ def _promotion_card(summary: Summary) -> Card:
     if summary.promoted:
         return Card("Model", "Promoted by this run", summary.reasons, "good")
     if summary.status == "held":
-        return Card("Model", "Held, not promoted", summary.reasons, "warning")
+        return Card("Model", "Held, not promoted", summary.reasons + _stays(summary), "warning")
+    if summary.winners:
+        return Card("Model", "An experiment, not promoted", summary.reasons + _stays(summary))
     why = "This run only checked the data."
     if summary.command != "check":
         why = "Training waits for data that passes its checks."
-    return Card("Model", "None trained", [why, *summary.reasons])
+    return Card("Model", "None trained", [why, *summary.reasons, *_stays(summary)])
+
+
+def _stays(summary: Summary) -> list[str]:
+    """Format 1 did not record it, and a hold says it among its reasons."""
+    if summary.hold or not (in_use := summary.in_use):
+        return []
+    models = "; ".join(f"{each.model}, {w.winning_score(each)}" for each in in_use.winners)
+    return [f"The model of run {in_use.run} stays in use ({models})."]
 
 
 def _notes(summary: Summary) -> list[Block]:
