@@ -140,7 +140,7 @@ def refresh_views(job: Job, run: Run) -> None:
             tables[f"predictions-{model}"] = folder / path / f"{Evaluated.predictions}.parquet"
     try:
         write_index(job.project)
-        if job.command == "run":
+        if job.command == "run" and job.promote:
             write_latest(folder, run.id, {n: path for n, path in tables.items() if path.is_file()})
     except OSError as error:
         log.warning("%s: the index or latest/ is out of date: %s", job.name, error.strerror)

@@ -63,5 +63,5 @@ def _is_whole(job: Job, history: History, run: Run) -> bool:
         history.stage(run, label)
     pages = report_path(job.project, job.name, run.id), index_path(job.project)
     return all(map(Path.is_file, pages)) and (
-        job.command == "check" or latest_shows(history.folder, run.id)
+        job.command == "check" or not job.promote or latest_shows(history.folder, run.id)
     )
