@@ -14,7 +14,7 @@ from tenfold.errors import ConfigError, TenfoldError, describe_error
 from tenfold.pipeline.result import Result
 from tenfold.pipeline.unchanged import unchanged_result
 from tenfold.registry.names import refuse_shared_name
-from tenfold.stages.snapshot import source_files
+from tenfold.stages.snapshot import require_input
 
 if TYPE_CHECKING:
     from tenfold.pipeline.verification import Verification
@@ -99,7 +99,7 @@ def _distinct(job: Job, others: dict[str, Job]) -> Job:
 def _missing_input(job: Job) -> Result | None:
     """A missing file needs no server. It is recorded unless it is a mistyped path."""
     try:
-        source_files(job)
+        require_input(job)
     except (TenfoldError, OSError) as error:
         if job.name not in job.project.settings.datasets:
             raise TenfoldError(describe_error(error)) from None

@@ -7,14 +7,13 @@ import pandas as pd
 from msgspec.structs import replace
 
 from tenfold.config.job import Job
-from tenfold.quality.columns import column_type, latest_times
 from tenfold.readers.load import read_source
 from tenfold.readers.reading import Reading
 from tenfold.stages.keys import (
     reuse_or_compute,
     stage_key,
 )
-from tenfold.store.ingested import Ingested
+from tenfold.store.ingested import Ingested, column_type, latest_times
 from tenfold.store.stages import Output, Stage
 
 log = logging.getLogger(__name__)

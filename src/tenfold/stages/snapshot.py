@@ -1,80 +1,150 @@
-"""Taking a copy of the input, once nothing is writing to it. Every later stage reads the copy."""
+"""Taking a copy of the input, which every later stage reads in its place. Light to import.
 
-import logging
-import time
+One local file, or a folder that is one data set, is a stage with its `files/`. Any other input is
+such a stage for each part, which later versions share, and one that lists them.
+"""
+
+from __future__ import annotations
+
+from contextlib import nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec.structs import replace
 
 from tenfold.config.job import Job
-from tenfold.config.values import seconds
-from tenfold.errors import DataError, TransientError
+from tenfold.config.source import last_name
 from tenfold.readers.inputs import input_files
+from tenfold.sources.local import LocalFiles
+from tenfold.sources.opening import open_source
+from tenfold.sources.protocol import Place, Source, SourcePart, parts_digest
+from tenfold.sources.retries import retried
 from tenfold.stages.keys import job_folder
-from tenfold.store.files import hash_file, hash_value
-from tenfold.store.stages import Stage, find_stage, store_files
+from tenfold.store.ignore import keep_out_of_git
+from tenfold.store.locks import locked
+from tenfold.store.stages import (
+    Manifest,
+    Stage,
+    find_stage,
+    open_stage,
+    remove_stage,
+    store_files,
+    store_manifest,
+)
 
-log = logging.getLogger(__name__)
-_PATIENCE_SECONDS = 20
-_POLL_SECONDS = 0.25
+if TYPE_CHECKING:
+    import pandas as pd
+
+_KIND = "input"
 
 
-def source_files(job: Job) -> dict[str, Path]:
-    try:
-        return input_files(job.source, job.settings.read)
-    except DataError as error:
-        raise DataError(str(error).replace(str(job.source), job.settings.path)) from None
+class CopiedPart(msgspec.Struct, frozen=True):
+    place: Place
+    copy: Stage
+
+    @property
+    def path(self) -> Path:
+        """The file or folder to read. The others of a copy are its companions."""
+        entries = [name.split("/")[1] for name in self.copy.manifest.files]
+        entry = self.place.name if self.place.name in entries else entries[0]
+        return self.copy.path / "files" / entry
+
+
+def copied_parts(job: Job, stored: Stage) -> list[CopiedPart]:
+    if not stored.manifest.uses:
+        return [CopiedPart(Place(job.source.name), stored)]
+    folders = (stored.path.parents[1] / each for each in stored.manifest.uses)
+    copies = (open_stage(folder, checked=False) for folder in folders)
+    return list(map(CopiedPart, stored.facts(list[Place]), copies))
+
+
+def input_name(job: Job) -> str:
+    """What a run's record calls its input."""
+    if job.settings.sql:
+        return "SQL query"
+    if job.input and not job.settings.is_remote:
+        return "DataFrame"
+    is_plain = not job.settings.is_remote and job.source.exists()
+    return job.source.name if is_plain else last_name(job.settings.path) or job.settings.label
+
+
+def require_input(job: Job) -> None:
+    """Raises if an input on this machine is not there."""
+    if not job.input and isinstance(source := _source(job), LocalFiles):
+        source.files()
 
 
 def input_digest(job: Job) -> str:
-    """The digest that a snapshot of the input would have."""
-    files = source_files(job)
-    return hash_value({f"files/{name}": hash_file(path) for name, path in files.items()})
+    """The digest that a snapshot of the input would have. It is quick once the job is `pinned`."""
+    if job.input:
+        return job.input
+    return snapshot(job).digest if job.settings.is_remote else _source(job).digest()
+
+
+def pinned(job: Job, *, lock: bool = True) -> Job:
+    """The job with its database or address read into the store, so that it is read only once."""
+    if job.input or not job.settings.is_remote:
+        return job
+    return replace(job, input=_store_before_the_run(job, _source(job), lock))
+
+
+def store_frame(job: Job, frame: pd.DataFrame) -> str:
+    """Gives the key for `Job.input`."""
+    from tenfold.sources.tables import Frame
+
+    return _store_before_the_run(job, Frame(frame), lock=True)
 
 
 def snapshot(job: Job) -> Stage:
-    folder = job_folder(job) / "input"
-    if known := find_stage(folder / input_digest(job)):
+    folder = job_folder(job) / _KIND
+    if job.input:
+        return open_stage(folder / Path(job.input).name)
+    source = _source(job)
+    known = isinstance(source, LocalFiles) and whole_with_its_parts(folder / source.digest())
+    return known or retried(lambda: _store(job, source))
+
+
+def whole_with_its_parts(path: Path) -> Stage | None:
+    stage = find_stage(path)
+    whole = stage and all(find_stage(path.parents[1] / each) for each in stage.manifest.uses)
+    return stage if whole else None
+
+
+def _source(job: Job) -> Source:
+    return open_source(job.settings, job.project.root, job.settings.read)
+
+
+def _store_before_the_run(job: Job, source: Source, lock: bool) -> str:
+    with locked(job_folder(job)) if lock else nullcontext():
+        keep_out_of_git(job.project, job.name)
+        return retried(lambda: _store(job, source)).digest
+
+
+def _store(job: Job, source: Source) -> Stage:
+    folder, parts, copies = job_folder(job) / _KIND, [], []
+    earlier = set(folder.glob("*"))
+    for part in source.parts():
+        copies.append(_copy(job, part, folder))
+        parts.append(SourcePart(part.place, Path, row_sum=part.row_sum))  # lets go of its rows
+    if isinstance(source, LocalFiles) and not parts[0].place.among_files:
+        return copies[0]
+    digest = parts_digest(parts, [copy.digest for copy in copies])
+    if known := whole_with_its_parts(folder / digest):
+        # A query's rows in another order: the first order stays, and this copy is not needed.
+        for path in {copy.path for copy in copies} - earlier:
+            if f"{_KIND}/{path.name}" not in known.manifest.uses:
+                remove_stage(path)
         return known
-    settled = _wait_until_settled(job)
-    copy = store_files(folder, source_files(job))
-    if _state(job) != settled:
-        raise TransientError(f"{job.settings.path} changed while it was being read.")
-    return copy
+    places = msgspec.to_builtins([part.place for part in parts])
+    uses = [f"{_KIND}/{copy.path.name}" for copy in copies]
+    return store_manifest(folder, Manifest({}, digest, places, uses=uses))
 
 
-def _state(job: Job) -> dict[Path, tuple[int, int]]:
-    stats = {path.resolve(): path.stat() for path in source_files(job).values()}
-    return {path: (stat.st_size, stat.st_mtime_ns) for path, stat in stats.items()}
-
-
-def _wait_until_settled(job: Job) -> dict[Path, tuple[int, int]]:
-    settle = seconds(job.settings.settle)
-    deadline = time.monotonic() + settle + _PATIENCE_SECONDS
-    state, since = _state(job), time.monotonic()
-    while True:
-        newest = max((modified for _, modified in state.values()), default=0) / 1e9
-        # Watching counts too, for a file whose clock runs ahead of ours.
-        quiet_for = max(time.time() - newest, time.monotonic() - since)
-        if quiet_for >= settle and not _open_for_writing(set(state)):
-            return state
-        if time.monotonic() > deadline:
-            raise TransientError(
-                f"{job.settings.path} is still being written.", "Run again when it is complete."
-            )
-        log.debug("%s: waiting for %s to be complete", job.name, job.settings.path)
-        time.sleep(_POLL_SECONDS)
-        if (now := _state(job)) != state:
-            state, since = now, time.monotonic()
-
-
-def _open_for_writing(paths: set[Path]) -> bool:
-    """Catches a writer that has stalled. Only Linux tells how a file was opened."""
-    import psutil
-
-    if not psutil.LINUX:
-        return False
-    names = set(map(str, paths))
-    return any(
-        file.path in names and file.mode != "r"
-        for process in psutil.process_iter(["open_files"])
-        for file in process.info["open_files"] or ()
-    )
+def _copy(job: Job, part: SourcePart, folder: Path) -> Stage:
+    key = part.content() if part.content else part.version
+    if key and (known := find_stage(folder / key)):
+        return known
+    path = part.fetch()
+    files = {path.name: path} if part.place.among_files else input_files(path, job.settings.read)
+    return store_files(folder, files, part.version)

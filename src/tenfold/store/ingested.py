@@ -1,16 +1,34 @@
-"""The stored result of reading the input. Light to import."""
+"""The stored result of reading the input. Light to import.
+
+A small file's stage holds its `data` and `origin`. A table in parts, or a large file, has its rows
+in a stage for each part, which later versions share, and its own stage lists them.
+"""
 
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import msgspec
 from msgspec import Struct
 
+from tenfold.config.read import ReadSettings
+from tenfold.readers.schema import TableSchema
+from tenfold.store.files import hash_value
 from tenfold.store.stages import OptionalTable, Stage, Table
 
 if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
     from tenfold.readers.reading import Reading
+
+LAYOUT = "layout"  # a table with no rows, and each column's type
+_BATCH_CELLS = 12_000_000
 
 
 class DataFacts(Struct, frozen=True):
@@ -26,6 +44,62 @@ class DataFacts(Struct, frozen=True):
     latest_times: dict[str, float]  # each date column's greatest epoch second
 
 
+class ListedPart(Struct, frozen=True):
+    name: str
+    content: str  # a digest of its tables
+    batches: list[int]  # the rows of each
+
+
+class Listing(Struct, frozen=True):
+    """The parts are in the order of the manifest's `uses`."""
+
+    parts: list[ListedPart] | None = None
+    lost_columns: dict[str, list[str]] = {}
+
+
+class Part(Struct, frozen=True):
+    name: str
+    rows: int
+    start: int  # its first row's place in the whole table
+    digest: str  # of its rows and the columns' types, so another part's arrival leaves it alone
+    folder: str | None = None  # within the data set's
+    batches: tuple[int, ...] = ()
+
+
+def batch_table(table: str, number: int) -> str:
+    return f"{table}-{number:05d}"
+
+
+def column_type(dtype: Any) -> str:
+    if dtype.name == "category":
+        return "nominal"
+    return {"b": "boolean", "M": "date", "O": "text"}.get(dtype.kind, "number")
+
+
+def latest_times(frame: pd.DataFrame) -> dict[str, float]:
+    """Each date column's greatest epoch second."""
+    times = (name for name, dtype in frame.dtypes.items() if dtype.kind == "M")
+    return {name: frame[name].max().timestamp() for name in times if frame[name].notna().any()}
+
+
+def facts_of(data: Reading) -> dict[str, Any]:
+    """All of a reading but its tables."""
+    names = (field.name for field in dataclasses.fields(data))
+    return {name: getattr(data, name) for name in names if name not in ("frame", "origin", "items")}
+
+
+def reading_from(
+    facts: dict[str, Any], frame: pd.DataFrame, origin: pd.DataFrame, items: pd.DataFrame | None
+) -> Reading:
+    from tenfold.readers.reading import Reading
+
+    known = {
+        each.name: facts[each.name] for each in dataclasses.fields(Reading) if each.name in facts
+    }
+    known["scale"] = tuple(known["scale"]) if known["scale"] else None
+    return Reading(**known | {"frame": frame, "origin": origin, "items": items})
+
+
 class Ingested(Stage, frozen=True):
     data = Table()
     origin = Table()
@@ -35,10 +109,146 @@ class Ingested(Stage, frozen=True):
     def about(self) -> DataFacts:
         return self.facts(DataFacts)
 
-    def reading(self) -> Reading:
-        from tenfold.readers.reading import Reading
+    @property
+    def in_parts(self) -> bool:
+        """Whether the rows are in other stages, and this one has no `data.parquet`."""
+        return "parts" in self.manifest.facts
 
-        names = {field.name for field in dataclasses.fields(Reading)}
-        facts: dict[str, Any] = {k: v for k, v in self.manifest.facts.items() if k in names}
-        facts["scale"] = tuple(facts["scale"]) if facts["scale"] else None
-        return Reading(**facts | {"frame": self.data, "origin": self.origin, "items": self.items})
+    @property
+    def lost_columns(self) -> dict[str, list[str]]:
+        """Each column that an earlier part has, with the later ones that lack it."""
+        return self.facts(Listing).lost_columns
+
+    def schema(self, read: ReadSettings) -> TableSchema:
+        """What later rows are read by. Format 1 has none, so it is derived as read under `read`."""
+        if stored := self.manifest.facts.get("schema"):
+            return msgspec.convert(stored, TableSchema)
+        from tenfold.readers.description import schema_of
+
+        return schema_of(self.reading(), read)
+
+    @property
+    def parts(self) -> list[Part]:
+        if (listed := self.facts(Listing).parts) is None:
+            return [Part("", self.manifest.facts["rows"], 0, self.digest)]
+        layout, facts = self._layout(), self.manifest.facts
+        declared = {name: layout[name].cat.categories.tolist() for name in facts["declared"]}
+        types = hash_value({name: str(dtype) for name, dtype in layout.dtypes.items()}, declared)
+        starts = accumulate((sum(each.batches) for each in listed), initial=0)
+        return [
+            Part(p.name, sum(p.batches), start, hash_value(p, types), folder, tuple(p.batches))
+            for p, start, folder in zip(listed, starts, self.manifest.uses, strict=False)
+        ]
+
+    def layout(self) -> Reading:
+        """With no rows: the columns' types, and all of each nominal one's values."""
+        return self.reading(rows=())
+
+    def reading(
+        self, columns: list[str] | None = None, rows: Sequence[int] | np.ndarray | None = None
+    ) -> Reading:
+        """`rows` are in ascending order. Of a table in parts, only they are held in memory."""
+        frame, origin = self.frame(columns, rows), self._origin(rows)
+        return reading_from(self.manifest.facts, frame, origin, self.items)
+
+    def frame(
+        self, columns: list[str] | None = None, rows: Sequence[int] | np.ndarray | None = None
+    ) -> pd.DataFrame:
+        if not self.in_parts:
+            return _taken(Stage.table(self, Ingested.data, columns), rows)
+        layout = self._layout() if columns is None else self._layout()[columns]
+        return self._gathered(lambda part, n: self._batch(part, n, columns), layout, rows)
+
+    def table(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
+        if self.in_parts and name == Ingested.data:
+            return self.frame(columns)
+        if self.in_parts and name == Ingested.origin:
+            return self._origin(None) if columns is None else self._origin(None)[columns]
+        return Stage.table(self, name, columns)
+
+    def batches(self, part: Part, columns: list[str] | None = None) -> Iterator[pd.DataFrame]:
+        """In the whole table's types, but a nominal column may have only the part's values."""
+        from tenfold.store.batches import conformed
+
+        if not self.in_parts:
+            frame, size = self.frame(columns), _BATCH_CELLS // max(len(self.about.columns), 1) + 1
+            for start in range(0, max(len(frame), 1), size):
+                yield frame[start : start + size].reset_index(drop=True)
+            return
+        dtypes = (self._layout() if columns is None else self._layout()[columns]).dtypes.to_dict()
+        for number in range(len(part.batches)):
+            batch = self._batch(part, number, columns)
+            yield conformed(batch, dtypes, self.manifest.facts["declared"])
+
+    def origin_of(self, part: Part) -> pd.DataFrame:
+        """Each row's `line` and, where they apply, `file`, `weight` and `split`."""
+        import pandas as pd
+
+        if not self.in_parts:
+            return self.origin
+        batches = (self._lines(part, number) for number in range(len(part.batches)))
+        return pd.concat(batches, ignore_index=True)
+
+    def _layout(self) -> pd.DataFrame:
+        return _read_layout(self.path / f"{LAYOUT}.parquet", self.digest)
+
+    def _origin(self, rows: Sequence[int] | np.ndarray | None) -> pd.DataFrame:
+        if not self.in_parts:
+            return _taken(self.origin, rows)
+        return self._gathered(self._lines, Stage.table(self, Ingested.origin), rows)
+
+    def _gathered(
+        self,
+        read: Callable[[Part, int], pd.DataFrame],
+        layout: pd.DataFrame,
+        rows: Sequence[int] | np.ndarray | None,
+    ) -> pd.DataFrame:
+        import numpy as np
+
+        from tenfold.store.batches import concatenated
+
+        def batches() -> Iterator[pd.DataFrame]:
+            for part in self.parts:
+                for number, size in enumerate(part.batches):
+                    start = part.start + sum(part.batches[:number])
+                    if wanted is None:
+                        yield read(part, number)
+                    elif len(own := wanted[slice(*wanted.searchsorted([start, start + size]))]):
+                        yield read(part, number).take(own - start)
+
+        wanted = None if rows is None else np.asarray(rows, np.int64)
+        return concatenated(batches(), layout)
+
+    def _batch(self, part: Part, number: int, columns: list[str] | None) -> pd.DataFrame:
+        """Without the columns that the part lacks."""
+        import pandas as pd
+
+        frame = self._read(part, batch_table(Ingested.data, number), columns)
+        return frame if len(frame.columns) else pd.DataFrame(index=range(part.batches[number]))
+
+    def _lines(self, part: Part, number: int) -> pd.DataFrame:
+        import numpy as np
+        import pandas as pd
+
+        lines = self._read(part, batch_table(Ingested.origin, number), None)
+        if self.manifest.facts["among_files"]:
+            lines["file"] = pd.Categorical.from_codes(np.zeros(len(lines), np.int8), [part.name])
+        return lines
+
+    def _read(self, part: Part, table: str, columns: list[str] | None) -> pd.DataFrame:
+        from tenfold.store.parquet import read_table
+
+        return read_table(self.path.parents[1] / str(part.folder) / f"{table}.parquet", columns)
+
+
+@lru_cache(maxsize=4)
+def _read_layout(path: Path, digest: str) -> pd.DataFrame:
+    from tenfold.store.parquet import read_table
+
+    return read_table(path)
+
+
+def _taken(frame: pd.DataFrame, rows: Sequence[int] | np.ndarray | None) -> pd.DataFrame:
+    import numpy as np
+
+    return frame if rows is None else frame.take(np.asarray(rows, np.int64)).reset_index(drop=True)

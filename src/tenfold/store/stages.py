@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 MANIFEST = "manifest.json"
 T = TypeVar("T")
 S = TypeVar("S", bound="Stage")
+Save = Callable[[str, "pd.DataFrame"], None]
 
 
 class _Declared(Generic[T]):
@@ -129,9 +130,17 @@ def find_stage(path: Path) -> Stage | None:
 
 
 def write_stage(path: Path, output: Output, inputs: dict[str, str] | None = None) -> Stage:
+    return stream_stage(path, lambda save: output, inputs)
+
+
+def stream_stage(
+    path: Path, compute: Callable[[Save], Output], inputs: dict[str, str] | None = None
+) -> Stage:
+    """For tables that do not fit in memory together: `compute` saves each as it goes."""
     from tenfold.store.parquet import write_table
 
     with _building(path) as folder:
+        output = compute(lambda name, frame: write_table(folder / f"{name}.parquet", frame))
         for name, frame in output.tables.items():
             write_table(folder / f"{name}.parquet", frame)
         tables = {file.name: hash_file(file) for file in sorted(folder.iterdir())}
@@ -150,8 +159,15 @@ def copy_stage(stage: Stage, path: Path) -> Stage:
     return Stage(path, stage.manifest)
 
 
-def store_files(parent: Path, sources: dict[str, Path]) -> Stage:
-    """Copies files into a stage that is named after the content of the copies."""
+def store_manifest(parent: Path, manifest: Manifest) -> Stage:
+    """A stage with no files, which only lists others."""
+    with _building(parent / manifest.digest) as folder:
+        write_document(folder / MANIFEST, manifest)
+    return Stage(parent / manifest.digest, manifest, reused=False)
+
+
+def store_files(parent: Path, sources: dict[str, Path], key: str | None = None) -> Stage:
+    """Copies files into a stage that is named `key`, or else after the content of the copies."""
     with _scratch(parent / "new") as folder:
         for name, source in sources.items():
             (folder / "files" / name).parent.mkdir(parents=True, exist_ok=True)
@@ -159,8 +175,9 @@ def store_files(parent: Path, sources: dict[str, Path]) -> Stage:
         files = {f"files/{name}": hash_file(folder / "files" / name) for name in sources}
         manifest = Manifest(files, hash_value(files))
         write_document(folder / MANIFEST, manifest)
-        _publish(folder, parent / manifest.digest)
-    return Stage(parent / manifest.digest, manifest, reused=False)
+        path = parent / (key or manifest.digest)
+        _publish(folder, path)
+    return Stage(path, manifest, reused=False)
 
 
 def stages_within(parent: Path) -> list[Path]:
@@ -221,8 +238,8 @@ def _building(path: Path) -> Iterator[Path]:
 
 def _publish(folder: Path, path: Path) -> None:
     # An equal stage stays in place, because `predict` may be reading it.
-    existing = find_stage(path)
-    if existing and existing.digest == open_stage(folder, checked=False).digest:
+    existing, new = find_stage(path), open_stage(folder, checked=False).manifest
+    if existing and (existing.digest, existing.manifest.uses) == (new.digest, new.uses):
         return
     for entry in (*folder.rglob("*"), folder):
         sync(entry)

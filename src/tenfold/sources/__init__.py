@@ -1,0 +1,1 @@
+"""Where data lives: files, folders of parts, object stores and databases, behind one interface."""

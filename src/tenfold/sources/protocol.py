@@ -1,0 +1,48 @@
+"""What every source offers: its parts in order, and a digest of what they hold."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import Struct
+
+from tenfold.store.files import hash_value
+
+
+class Place(Struct, frozen=True, omit_defaults=True):
+    """Where a part stands in its source."""
+
+    name: str  # for messages and findings
+    among_files: bool = False  # so that a line needs the name beside it
+    partition: dict[str, str | None] = {}  # the columns that its folders stand for
+    first_row: int | None = None  # only of a query's or a frame's rows, which come as Arrow
+
+
+@dataclass(frozen=True)
+class SourcePart:
+    place: Place
+    # Gives a file, or a folder that is one data set. It lasts until the next part is asked for.
+    fetch: Callable[[], Path]
+    content: Callable[[], str] | None = None  # gives `files_digest`, if that needs no fetching
+    version: str | None = None  # the server's word for the content, such as an ETag
+    row_sum: int | None = None  # of the rows' hashes, which is the same in any order
+
+
+class Source(Protocol):
+    def parts(self) -> Iterator[SourcePart]:
+        """At least one, each complete. Raises `TransientError` if trying again may help."""
+
+    def digest(self) -> str:
+        """The same for as long as the data is."""
+
+
+def files_digest(hashes: dict[str, str]) -> str:
+    """The digest of a stored copy of the files that have these names and hashes."""
+    return hash_value({f"files/{name}": each for name, each in hashes.items()})
+
+
+def parts_digest(parts: Sequence[SourcePart], contents: Sequence[str]) -> str:
+    if sums := [part.row_sum for part in parts if part.row_sum is not None]:
+        return hash_value(str(sum(sums)))
+    return hash_value([part.place for part in parts], contents)
