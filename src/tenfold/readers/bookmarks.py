@@ -15,12 +15,13 @@ from defusedxml import DefusedXmlException, sax
 
 from tenfold.errors import DataError
 from tenfold.readers import limits
-from tenfold.readers.columns import retype
+from tenfold.readers.faults import Fault, refuse
 from tenfold.readers.inference import Rule, Style, to_nominal
 from tenfold.readers.ratings import item_titles, tag_column
 from tenfold.readers.reading import Reading
 from tenfold.readers.source import File, Request
 from tenfold.readers.text import decode
+from tenfold.readers.typed_tables import Cells, conform
 
 _ENTRY = re.compile(r"<dt\b[^<>]*+>\s*+(?=<a\s)", re.I)
 _LINK = re.compile(
@@ -79,11 +80,13 @@ def _table(request: Request, file: File, bookmarks: list[Bookmark]) -> pd.DataFr
         pa.array([text for each in bookmarks for text in (each.url, each.title, *each.tags)])
     except UnicodeError:
         raise DataError(f"{file.name} holds half of a character's \\u escape.") from None
+    found = conform("time", Cells(times), lines, Rule("date"), Style(request.settings))
+    refuse(file, [found] if isinstance(found, Fault) else [])
     columns = {
         "line": lines,
         "item": pd.array([each.url for each in bookmarks], "str"),
         "title": pd.array([each.title or None for each in bookmarks], "str"),
-        "time": retype(file, "time", times, lines, Rule("date"), Style(request.settings)),
+        "time": found[0],
         "tags": tag_column([each.tags for each in bookmarks]),
     }
     return pd.DataFrame(columns)
@@ -194,7 +197,7 @@ def _from_json(file: File, text: str) -> Iterator[Bookmark]:
             raise file.error(
                 line,
                 "expected a bookmark, with `href` or `url`",
-                "Only Delicious and Pinboard exports are read from JSON. Save a table as CSV.",
+                "A JSON list is read as a bookmark export. Save a table as JSON Lines or CSV.",
             )
         # Pinboard keeps the API's names, in which `description` is the title.
         title = fields.get("title", fields.get("description") if "href" in fields else None)

@@ -1,7 +1,7 @@
 """Batches of text cells to typed columns, without holding the whole file as text."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
@@ -12,33 +12,45 @@ import pyarrow.compute as pc
 
 from tenfold.config.read import ReadSettings
 from tenfold.readers import dates, limits, numbers
-from tenfold.readers.inference import Rule, Style, convert, number_column
+from tenfold.readers.faults import Fault, refuse, value_fault
+from tenfold.readers.header import Start
+from tenfold.readers.inference import (
+    Converted,
+    Rule,
+    Style,
+    convert,
+    number_column,
+    settle_numbers,
+    settle_times,
+)
 from tenfold.readers.margins import is_filler, is_total
 from tenfold.readers.names import listed
 from tenfold.readers.source import File, Request
-from tenfold.readers.strings import BadValue, flags, quote, raw, trim, with_nulls
+from tenfold.readers.strings import BadValue, flags, raw, trim, with_nulls
 from tenfold.readers.text import in_parallel
 
 _STYLE_ROWS = 1000
 _STYLE_COLUMNS = 200
+_MANY_ROWS = 2_000_000
 
 
 class Batch(NamedTuple):
-    columns: list[pa.Array]  # text, with no nulls
+    columns: list[pa.Array]  # text, which is null only where the file's way of quoting says so
     lines: np.ndarray
+    faults: tuple[Fault, ...] = ()  # of rows that are left out
 
 
 @dataclass(frozen=True)
 class Grid:
-    """The cells below a table's header."""
+    """The cells below a table's header, or a run of them."""
 
-    file: File
-    names: list[str]
+    start: Start
     # Each call starts again. A batch is a function, so that it can be parsed on another thread.
     batches: Callable[[], Iterator[Callable[[], Batch]]]
-    sample: list[list[str]]  # the first rows
-    header: list[str] | None = None  # as the file spells it
     separator: str | None = None
+    units: dict[int, str] = field(default_factory=dict)
+    is_first: bool = True
+    is_last: bool = True
 
 
 class _Pending(NamedTuple):
@@ -53,59 +65,71 @@ class _Packed(NamedTuple):
     headers: np.ndarray  # the lines that repeat the header
     margins: dict[str, int]  # what else was left out, and its line
     padded: set[int]
+    faults: tuple[Fault, ...]
 
 
 def read_columns(
-    grid: Grid, rules: dict[str, Rule], request: Request
+    grid: Grid, names: list[str], rules: dict[str, Rule], request: Request
 ) -> tuple[dict[str, Any], np.ndarray]:
     """The columns that `rules` names, and each row's line."""
-    settings, notes, usual = request.settings, request.notes, request.conventions
-    mark = settings.decimal or _decimal_mark(grid, settings)
+    settings, usual = request.settings, request.conventions
+    mark = settings.decimal or _decimal_mark(grid.start, settings)
     if mark is None and usual.get("separator") == grid.separator:
         mark = usual.get("decimal")
     usual |= {"separator": grid.separator, "decimal": mark}
     style = Style(settings, mark, grid.separator, usual)
-    wanted = {index: rules[name] for index, name in enumerate(grid.names) if name in rules}
+    wanted = {index: rules[name] for index, name in enumerate(names) if name in rules}
     as_text = {index for index, rule in wanted.items() if not _may_be_numbers(rule)}
-    packs = list(in_parallel(partial(_pack, grid, wanted, as_text, style), _batches(grid)))
-    pieces = {index: [pack.columns.pop(index) for pack in packs] for index in wanted}
+    pack = partial(_pack, grid, style, request.scoring is not None)
+    packs = list(in_parallel(partial(pack, wanted, as_text), _batches(grid)))
+    faults = [fault for each in packs for fault in each.faults]
+    pieces = {index: [each.columns.pop(index) for each in packs] for index in wanted}
     # A column that turns out to hold words needs the spellings that its numbers have lost.
     if mixed := {index: wanted[index] for index in wanted if _is_mixed(pieces[index])}:
-        again = list(in_parallel(partial(_pack, grid, mixed, set(mixed), style), _batches(grid)))
-        pieces |= {index: [pack.columns.pop(index) for pack in again] for index in mixed}
-    lines = np.concatenate([np.empty(0, np.int64), *(pack.lines for pack in packs)])
+        again = list(in_parallel(partial(pack, mixed, set(mixed)), _batches(grid)))
+        pieces |= {index: [each.columns.pop(index) for each in again] for index in mixed}
+    lines = np.concatenate([np.empty(0, np.int64), *(each.lines for each in packs)])
     columns = {}
     for index, rule in wanted.items():
-        name = grid.names[index]
-        columns[name] = _finish(grid.file, name, pieces.pop(index), lines, rule, style, notes)
-        if len(packs) > 1:
+        found = _typed(request.file, names[index], pieces.pop(index), lines, rule, style)
+        if isinstance(found, Fault):
+            faults.append(found)
+        else:
+            columns[names[index]] = finish(request, names[index], found)
+        if len(lines) > _MANY_ROWS:
             pa.default_memory_pool().release_unused()
-    if headers := [int(line) for pack in packs for line in pack.headers]:
-        notes.append(f"The header is repeated, and was left out, on line {listed(headers)}.")
-    for pack in packs:
-        notes += [f"The {what} on line {line} was left out." for what, line in pack.margins.items()]
-    if padded := sorted(set().union(*(pack.padded for pack in packs)) & set(wanted)):
-        notes.append(
-            f"Spaces around values were removed in {listed(grid.names[i] for i in padded)}."
-        )
+    refuse(request.file, faults)
+    request.notes.extend(_notes(packs, {index: names[index] for index in wanted}))
     return columns, lines
 
 
-def retype(
-    file: File, name: str, text: pa.Array, lines: np.ndarray, rule: Rule, style: Style
-) -> Any:
-    """A column of a typed format, spelt as text, under a rule that the user gave."""
-    return _finish(file, name, [text.fill_null("").dictionary_encode()], lines, rule, style, [])
+def finish(request: Request, name: str, found: Converted) -> Any:
+    """The values, once the request has noted what else was found."""
+    for key, fact in (("units", found.unit), ("zones", found.zone)):
+        if fact:
+            request.conventions.setdefault(key, {})[name] = fact
+    if found.note:
+        request.notes.append(f"Column {name!r} {found.note}.")
+    return found.values
+
+
+def _notes(packs: list[_Packed], names: dict[int, str]) -> Iterator[str]:
+    if headers := [int(line) for pack in packs for line in pack.headers]:
+        yield f"The header is repeated, and was left out, on line {listed(headers)}."
+    for pack in packs:
+        yield from (f"The {what} on line {at} was left out." for what, at in pack.margins.items())
+    if padded := sorted(set().union(*(pack.padded for pack in packs)) & set(names)):
+        yield f"Spaces around values were removed in {listed(names[i] for i in padded)}."
 
 
 def _batches(grid: Grid) -> Iterator[_Pending]:
     for place, (load, following) in enumerate(pairwise(chain(grid.batches(), [None]))):
         assert load
-        yield _Pending(load, place == 0, following is None)
+        yield _Pending(load, grid.is_first and place == 0, grid.is_last and following is None)
 
 
-def _decimal_mark(grid: Grid, settings: ReadSettings) -> str | None:
-    cells = zip(*(row for row in grid.sample[:_STYLE_ROWS] if row != grid.header), strict=False)
+def _decimal_mark(start: Start, settings: ReadSettings) -> str | None:
+    cells = zip(*(row for row in start.rows[:_STYLE_ROWS] if row != start.header), strict=False)
     marked = [column for column in cells if {".", ","} & set("".join(column))][:_STYLE_COLUMNS]
     style = Style(settings)
     texts = (style.without_words(style.without_marks(pa.array(c), Rule())) for c in marked)
@@ -113,7 +137,8 @@ def _decimal_mark(grid: Grid, settings: ReadSettings) -> str | None:
 
 
 def _may_be_numbers(rule: Rule) -> bool:
-    return rule.type in (None, "number") and rule.values is None
+    before = None if rule.is_time or rule.known is None else rule.known.type
+    return (rule.type or before) in (None, "number") and rule.values is None and not rule.optional
 
 
 def _is_mixed(pieces: list[pa.Array]) -> bool:
@@ -121,17 +146,23 @@ def _is_mixed(pieces: list[pa.Array]) -> bool:
 
 
 def _pack(
-    grid: Grid, rules: dict[int, Rule], as_text: set[int], style: Style, batch: _Pending
+    grid: Grid,
+    style: Style,
+    keeps_empty: bool,
+    rules: dict[int, Rule],
+    as_text: set[int],
+    batch: _Pending,
 ) -> _Packed:
-    untrimmed, lines = batch.load()
-    cells = [trim(column) for column in untrimmed]
+    untrimmed, lines, faults = batch.load()
+    header, cells = grid.start.header, [trim(column) for column in untrimmed]
     padded = {
         i for i, column in enumerate(cells) if column is not untrimmed[i] and column != untrimmed[i]
     }
     blank = _rows_equal(cells, [""] * len(cells))
-    repeated = _rows_equal(cells, grid.header) & ~blank if grid.header else np.zeros_like(blank)
-    kept = ~(blank | repeated)
-    filled, margins = np.flatnonzero(kept), {}
+    cells = [column.fill_null("") if column.null_count else column for column in cells]
+    repeated = _rows_equal(cells, header) & ~blank if header else np.zeros_like(blank)
+    filled, margins = np.flatnonzero(~(blank | repeated)), {}
+    kept = ~repeated if keeps_empty else ~(blank | repeated)
     if batch.is_first and len(filled) and is_filler(cells, filled[0]):
         kept[filled[0]], margins["row of dashes"] = False, int(lines[filled[0]])
     if batch.is_last and is_total(cells, filled):
@@ -142,7 +173,7 @@ def _pack(
         text = cells[index] if everything else cells[index].filter(kept)
         parsed = None if index in as_text else _plain_numbers(text, rule, style)
         columns[index] = text.dictionary_encode() if parsed is None else parsed
-    return _Packed(columns, lines[kept], lines[repeated], margins, padded)
+    return _Packed(columns, lines[kept], lines[repeated], margins, padded, faults)
 
 
 def _rows_equal(cells: list[pa.Array], row: list[str]) -> np.ndarray:
@@ -172,36 +203,26 @@ def _plain_numbers(text: pa.Array, rule: Rule, style: Style) -> pa.Array | None:
     return None if present.null_count == len(text) > marked.null_count else parse(present)
 
 
-def _finish(
-    file: File,
-    name: str,
-    pieces: list[pa.Array],
-    lines: np.ndarray,
-    rule: Rule,
-    style: Style,
-    notes: list[str],
-) -> Any:
+def _typed(
+    file: File, name: str, pieces: list[pa.Array], lines: np.ndarray, rule: Rule, style: Style
+) -> Converted | Fault:
     if pieces and not pa.types.is_dictionary(pieces[0].type):
         whole = all(pa.types.is_integer(piece.type) for piece in pieces)
         empty = all(piece.null_count == len(piece) for piece in pieces)
         kind = pa.int64() if whole and not empty else pa.float64()
         values = pa.chunked_array([piece.cast(kind, safe=False) for piece in pieces])
-        if not rule.is_time:
-            return number_column(values)
-        counts = values.to_numpy()
-        if dates.are_counts(counts):
-            return dates.from_epoch(counts)
-        pieces = [values.combine_chunks().cast(pa.string()).fill_null("").dictionary_encode()]
+        try:
+            if not rule.is_time:
+                return settle_numbers(number_column(values), rule.unit, rule)
+            counts = values.cast(pa.float64(), safe=False).to_numpy()
+            return settle_times(dates.from_numbers(counts, rule.known), rule, style)
+        except BadValue as bad:
+            return value_fault(name, bad, values, np.arange(len(lines)), lines)
     text, codes = _join(file, name, pieces)
     try:
-        column, unit = convert(text, codes, rule, style)
+        return convert(text, codes, rule, style)
     except BadValue as bad:
-        line = lines[(codes == bad.index).argmax()]
-        problem = f"{quote(text[bad.index].as_py())} in column {name!r} {bad.problem}"
-        raise file.error(line, problem, bad.fix) from None
-    if unit:
-        notes.append(f"Column {name!r} was read as numbers, without its {unit!r}.")
-    return column
+        return value_fault(name, bad, text, codes, lines)
 
 
 def _join(file: File, name: str, pieces: list[pa.Array]) -> tuple[pa.Array, np.ndarray]:

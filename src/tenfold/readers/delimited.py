@@ -1,10 +1,8 @@
 """CSV and its relatives: finding the separator, and splitting lines into cells."""
 
-import csv
-import io
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -15,58 +13,45 @@ import pyarrow.csv
 
 from tenfold.errors import ConfigError
 from tenfold.readers import limits
-from tenfold.readers.columns import Batch
+from tenfold.readers.columns import Batch, Grid
+from tenfold.readers.dates import is_date
+from tenfold.readers.dialects import Dialect, matches_whole, whole_records
+from tenfold.readers.faults import Fault
 from tenfold.readers.header import Row, Start, extent, find_start, usual
 from tenfold.readers.numbers import is_number
 from tenfold.readers.reading import Reading
-from tenfold.readers.source import File, Request
+from tenfold.readers.source import File, Request, Section
 from tenfold.readers.tables import read_table
-from tenfold.readers.text import Block, blocks, decode, from_line, make_block
+from tenfold.readers.text import Block, blocks, decode, from_line, in_groups
+from tenfold.readers.words import WRITTEN_GAPS
 
 _SEPARATORS = ("\t", ";", "::", ",", "|")  # on a tie, the first wins
-_STAND_IN = "\x1f"  # for separators that are not one byte
 _SAMPLE_BYTES = 2**16
 _SAMPLE_LINES = 20
 _SAMPLE_ROWS = 1000
-_QUOTE_FIX = 'Close the quote. Within quotes, write a quote as "".'
-csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
-
-
-@dataclass(frozen=True)
-class Dialect:
-    separator: str  # a space stands for any run of spaces and tabs
-    quoted: bool = True
-
-    @property
-    def delimiter(self) -> str:
-        return self.separator if len(self.separator.encode()) == 1 else _STAND_IN
-
-    def simplify(self, data: bytes) -> bytes:
-        """The same lines, with the one-byte `delimiter` between their cells."""
-        if self.separator == " ":
-            data = data.replace(b"\t", b" ")
-            return data.replace(b"\n ", b"\n").replace(b" \n", b"\n").lstrip(b" ")
-        if self.separator == self.delimiter:
-            return data
-        return data.replace(self.separator.encode(), self.delimiter.encode())
-
-    def rows(self, text: str, line: int = 1) -> Iterator[Row]:
-        reader = csv.reader(
-            io.StringIO(text, newline="\n"),
-            delimiter=self.delimiter,
-            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
-            skipinitialspace=True,
-        )
-        start = line
-        for cells in reader:
-            yield Row([cell.strip() for cell in cells], start, line + reader.line_num)
-            start = line + reader.line_num
 
 
 def read_delimited(request: Request, quoted: bool = True) -> Reading:
+    return next(delimited_sections(request, None, quoted))(request)
+
+
+def delimited_sections(
+    request: Request, size: int | None, quoted: bool = True
+) -> Iterator[Section]:
     start, dialect = sniff(request, quoted)
-    batches = partial(split, request.file, request.settings.encoding, dialect, start)
-    return read_table(request, "csv", start, batches, dialect.separator)
+    file, encoding = request.file, request.settings.encoding
+
+    def records() -> Iterator[Block]:
+        lines = from_line(blocks(file, encoding, start.width), start.line)
+        simple = (block._replace(data=dialect.simplify(block.data)) for block in lines)
+        return whole_records(file, simple, dialect) if dialect.quoted else simple
+
+    def batches(group: Callable[[], Iterator[Block]]) -> Iterator[Callable[[], Batch]]:
+        return (partial(_parse, file, block, dialect, start.width) for block in group())
+
+    for group, is_first, is_last in in_groups(records, size):
+        grid = Grid(start, partial(batches, group), dialect.separator, {}, is_first, is_last)
+        yield partial(read_table, format="csv", grid=grid)
 
 
 def sniff(request: Request, quoted: bool = True) -> tuple[Start, Dialect]:
@@ -77,16 +62,23 @@ def sniff(request: Request, quoted: bool = True) -> tuple[Start, Dialect]:
     if separator is not None and (not separator or set(separator) & set('"\r\n\0')):
         raise ConfigError(f"`read.separator` cannot be {separator!r}.")
     dialect = Dialect(separator or _find_separator(file, sample, quoted), quoted)
-    return find_start(_sample_rows(sample, dialect), request), dialect
+    start = find_start(_sample_rows(sample, dialect), request)
+    if quoted and request.settings.missing is None and _quotes_its_words(sample, dialect, start):
+        dialect = replace(dialect, bare_gaps=True)
+    return start, dialect
 
 
-def split(
-    file: File, encoding: str | None, dialect: Dialect, start: Start
-) -> Iterator[Callable[[], Batch]]:
-    lines = from_line(blocks(file, encoding, start.width), start.line)
-    simple = (block._replace(data=dialect.simplify(block.data)) for block in lines)
-    for block in _whole_records(file, simple, dialect) if dialect.quoted else simple:
-        yield partial(_parse, file, block, dialect, start.width)
+def _quotes_its_words(sample: bytes, dialect: Dialect, start: Start) -> bool:
+    """As R does. Its bare NA is then a gap, and its "NA" a value."""
+    if b'"' not in sample:
+        return False
+    rows = dialect.simplify(sample).split(b"\n", start.line - 1)[-1]
+    bare = re.sub(rb'"[^"]*(?:"|\Z)', b"", rows).decode().replace("\n", dialect.delimiter)
+    cells = {cell.strip() for cell in bare.split(dialect.delimiter)}
+    words = cells - {"", "TRUE", "FALSE", "NaN", *WRITTEN_GAPS}
+    return all(is_number(word) or is_date(word) for word in words) and (
+        b'"' in rows or sample.lstrip().startswith(b'"')
+    )
 
 
 def _sample(file: File, encoding: str | None) -> bytes:
@@ -105,7 +97,7 @@ def _sample(file: File, encoding: str | None) -> bytes:
 
 
 def _sample_rows(sample: bytes, dialect: Dialect) -> list[Row]:
-    rows = dialect.rows(dialect.simplify(sample).decode())
+    rows = dialect.rows(dialect.without_escapes(dialect.simplify(sample)).decode())
     return list(islice((row for row in rows if any(row.cells)), _SAMPLE_ROWS))
 
 
@@ -135,50 +127,15 @@ def _find_separator(file: File, sample: bytes, quoted: bool) -> str:
     return " " if width > 1 and (numeric or even) else ","
 
 
-def _whole_records(file: File, source: Iterator[Block], dialect: Dialect) -> Iterator[Block]:
-    """Moves the blocks' ends out of quoted cells, and refuses a quote that swallows rows."""
-    mark = f"\\x{ord(dialect.delimiter):02x}"
-    rest = rf"[^{mark}\n]*"
-    # Text may follow the closing quote on one line, as in `"Big" Al`. After several lines, it
-    # shows that the quote which seems to close the cell is the start of another.
-    cell = rf' *(?:"(?:[^"]|"")*" *|"(?:[^"\n]|"")*"[^"{mark}\n]{rest}|[^" {mark}\n]{rest}|)'
-    if dialect.separator == " ":
-        cell = cell.replace(" *", "")
-    record = rf"(?:{cell}{mark})*{cell}\n"
-    # The same for Python, which would otherwise keep a place to return to for every byte.
-    possessive = record.replace('|"")*', '|"")*+').replace(f"{mark})*", f"{mark})*+")
-    records = re.compile(f"(?:{possessive})*+".encode())
-    carried = Block(b"", 0, 0)
-    for block in source:
-        if carried.data:
-            block = make_block(carried.data + block.data, carried.line)
-        if b'"' not in block.data or _matches(block.data, f"(?:{record})*"):
-            carried = Block(b"", 0, 0)
-            yield block
-            continue
-        whole = make_block(records.match(block.data)[0], block.line)  # type: ignore[index]
-        carried = make_block(block.data[len(whole.data) :], block.line + whole.line_count)
-        if whole.data:
-            yield whole
-        if len(carried.data) > limits.LINE_BYTES:
-            break
-    if carried.data:
-        raise file.error(carried.line, "a quote is opened and never closed", _QUOTE_FIX)
-
-
-def _matches(data: bytes, pattern: str) -> bool:
-    return bool(
-        pc.match_substring_regex(pa.array([data], pa.binary()), rf"\A{pattern}\z")[0].as_py()
-    )
-
-
 def _parse(file: File, block: Block, dialect: Dialect, width: int) -> Batch:
     if not block.data.isascii():
         decode(file, block.data, block.line)
     has_quotes = dialect.quoted and b'"' in block.data
     # Arrow takes neither spaces before a quote nor a run of spaces as one separator.
-    padded = has_quotes and _matches(
-        block.data, rf'(?s:.*[\n\x{ord(dialect.delimiter):02x}])? +"(?s:.*)'
+    padded = (
+        has_quotes
+        and b' "' in block.data
+        and matches_whole(block.data, rf'(?s:.*[\n\x{ord(dialect.delimiter):02x}])? +"(?s:.*)')
     )
     if padded or (dialect.separator == " " and b"  " in block.data):
         return _parse_untidy(file, block, dialect, width)
@@ -196,7 +153,11 @@ def _parse(file: File, block: Block, dialect: Dialect, width: int) -> Batch:
                 ignore_empty_lines=False,
             ),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+                column_types=dict.fromkeys(names, pa.string()),
+                check_utf8=False,
+                null_values=WRITTEN_GAPS,
+                strings_can_be_null=dialect.bare_gaps,
+                quoted_strings_can_be_null=False,
             ),
         )
     except pa.ArrowInvalid:
@@ -204,25 +165,36 @@ def _parse(file: File, block: Block, dialect: Dialect, width: int) -> Batch:
     columns = [column.chunk(0) for column in table.combine_chunks().columns]
     lines = np.arange(block.line, block.line + len(table))
     if len(table) < block.line_count:
-        breaks = sum(np.asarray(pc.count_substring(column, "\n")) for column in columns)
+        breaks = sum(
+            np.asarray(pc.count_substring(column, "\n").fill_null(0)) for column in columns
+        )
         lines += np.cumsum(breaks) - breaks
+    if width > 1 and not pc.min(pc.binary_length(columns[0])).as_py():  # a blank line is no row
+        ends = np.flatnonzero(np.frombuffer(block.data, np.uint8) == ord("\n"))
+        if not (filled := (np.diff(ends, prepend=-1) > 1)[lines - block.line]).all():
+            columns, lines = [column.filter(filled) for column in columns], lines[filled]
     return Batch(columns, lines)
 
 
 def _parse_untidy(file: File, block: Block, dialect: Dialect, width: int) -> Batch:
     """For what Arrow refuses: blank lines, and spare separators at the ends of lines."""
-    rows, lines = [], []
-    for cells, line, _ in dialect.rows(block.data.decode(), block.line):
-        if not any(cells):
+    rows, lines, ragged = [], [], {}
+    for cells, line, _ in dialect.rows(dialect.without_gaps(block.data).decode(), block.line):
+        if not any(cells) and len(cells) < width and width > 1:
             continue
-        if len(cells) < width or any(cells[width:]):
-            found = len(cells) if len(cells) < width else extent(cells)
-            raise file.error(
-                line,
-                f"the row has {found} field{'s' * (found != 1)}, but the table has {width}",
-                f"Correct the row. Put quotes around a value that holds {dialect.separator!r}.",
-            )
-        rows.append(cells)
-        lines.append(line)
+        if 0 < len(cells) < width or any(cells[width:]):
+            ragged[line] = len(cells) if len(cells) < width else extent(cells)
+        else:
+            rows.append(cells or [""])
+            lines.append(line)
     columns = [pa.array([cells[index] for cells in rows], pa.string()) for index in range(width)]
-    return Batch(columns, np.array(lines, np.int64))
+    faults = [
+        Fault(
+            "",
+            f"the row has {found} field{'s' * (found != 1)}, but the table has {width}",
+            f"Correct the row. Put quotes around a value that holds {dialect.separator!r}.",
+            np.array(list(ragged)),
+        )
+        for found in islice(ragged.values(), 1)
+    ]
+    return Batch(columns, np.array(lines, np.int64), tuple(faults))

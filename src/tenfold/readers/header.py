@@ -8,10 +8,10 @@ from typing import NamedTuple
 from tenfold.errors import DataError
 from tenfold.readers import limits
 from tenfold.readers.dates import is_date
-from tenfold.readers.inference import MISSING_WORDS
 from tenfold.readers.names import listed
 from tenfold.readers.numbers import is_number
 from tenfold.readers.source import Request
+from tenfold.readers.words import MISSING_WORDS
 
 _MOST_TITLE_ROWS = 50
 _JUDGED_ROWS = 50
@@ -101,7 +101,9 @@ def _names_values(cells: list[str], below: list[list[str]]) -> bool:
 
 
 def _is_header(cells: list[str], below: list[list[str]], request: Request) -> bool:
-    known = {name.casefold() for name in (*(request.settings.names or ()), *(request.hints or ()))}
+    before = request.schema.columns if request.schema and request.scoring else ()
+    names = *(request.settings.names or ()), *(request.hints or ()), *before
+    known = {name.casefold() for name in names}
     if sum(cell.casefold() in known for cell in cells) > len(cells) / 2:
         return True
     if _names_the_target(cells, below, request.target) or _is_an_axis(cells, below):

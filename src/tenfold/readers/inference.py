@@ -1,8 +1,8 @@
-"""One column of text to the type that it was given, or that its values show."""
+"""One column of text to the type that it was given, had before, or that its values show."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,14 +13,24 @@ from tenfold.config.mistakes import suggest
 from tenfold.config.read import ReadSettings
 from tenfold.config.values import ColumnType, Scalar
 from tenfold.errors import ConfigError
-from tenfold.readers import dates, numbers
-from tenfold.readers.strings import BadValue, all_match, blank_out, flags, matches
+from tenfold.readers import dates, numbers, units, zones
+from tenfold.readers.schema import WORD_TYPES, ColumnSchema, is_free_text
+from tenfold.readers.spellings import are_truths, respell
+from tenfold.readers.strings import (
+    AmbiguousValue,
+    BadValue,
+    all_match,
+    blank_out,
+    flags,
+    matches,
+    quote,
+)
+from tenfold.readers.words import MISSING_WORDS, TRUTHS
 
-# These mean "missing" among numbers, dates and booleans, but among words they are values.
-MISSING_WORDS = ["NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NaT"]
-MISSING_WORDS += ["null", "NULL", "Null", "None", "\\N", "-", "\u2013", "\u2014", "."]
-_TRUE, _FALSE = r"true|t|yes|y|1(?:\.0+)?", r"false|f|no|n|0(?:\.0+)?"
-_FEW_VALUES = 20
+_TRUE, _FALSE = (
+    "(?i)" + "|".join(word for word in TRUTHS if TRUTHS[word] is truth) + rf"|{truth:d}[.,]0+"
+    for truth in (True, False)
+)
 _SAMPLE_ROWS = 100_000
 _WORD_FIX = "Correct it, or list it in `read.missing`."
 
@@ -29,10 +39,21 @@ _WORD_FIX = "Correct it, or list it in `read.missing`."
 class Rule:
     """What is known of a column before it is read."""
 
-    type: ColumnType | None = None
+    type: ColumnType | None = None  # a value that does not fit is an error
     values: Sequence[Scalar] | None = None
     is_id: bool = False  # only an empty cell is missing
-    is_time: bool = False  # numbers count from 1970
+    is_time: bool = False  # numbers count from 1970, or are a spreadsheet's days
+    known: ColumnSchema | None = None  # what it was before; its type holds while the values fit
+    unit: str | None = None  # as the format states it
+    scoring: bool = False  # for a model, which has learned from `known`
+    optional: bool = False  # what cannot be read is left as text
+
+
+class Converted(NamedTuple):
+    values: Any
+    unit: str | None = None
+    zone: str | None = None
+    note: str | None = None  # to follow the column's name
 
 
 @dataclass(frozen=True)
@@ -56,25 +77,43 @@ class Style:
         marks = self.settings.missing
         if marks is None:
             marks = [] if rule.is_id else ["?"]
-        return _without(text, [mark for mark in ["", *marks] if mark not in (rule.values or ())])
+        values = rule.values or (rule.known.values if rule.known and rule.scoring else ())
+        return _without(text, [mark for mark in ["", *marks] if mark not in values])
 
     def without_words(self, text: pa.Array) -> pa.Array:
         return _without(text, MISSING_WORDS) if self.settings.missing is None else text
 
 
-def convert(text: pa.Array, codes: np.ndarray, rule: Rule, style: Style) -> tuple[Any, str | None]:
-    """The column `text[codes]`, and the unit taken off its numbers. BadValue indexes `text`."""
+def convert(text: pa.Array, codes: np.ndarray, rule: Rule, style: Style) -> Converted:
+    """The column `text[codes]`. BadValue indexes `text`."""
     text = style.without_marks(text, rule)
     if rule.values is not None:
-        return _declared(text, rule.values, style).take(codes), None
-    if rule.type not in ("nominal", "text"):
-        present = style.without_words(text)
-        bare, unit = numbers.without_unit(present)
-        only_words = present.null_count == len(text) > text.null_count
-        typed = None if only_words and rule == Rule() else _typed(present, bare, rule, style)
+        return Converted(_declared(respell(text, rule.known), rule.values, style).take(codes))
+    if rule.type not in WORD_TYPES:
+        try:
+            typed = _as_before_or_typed(style.without_words(text), text, rule, style)
+        except BadValue:
+            if not rule.optional:
+                raise
+            return Converted(as_words(text, codes, "text"))
         if typed is not None:
-            return typed.take(codes), unit
-    return as_words(text, codes, rule.type), None
+            values = typed.values.take(codes)
+            if values.dtype == "Int64" and not values.isna().any():
+                values = values.to_numpy(np.int64)
+            return typed._replace(values=values)
+    return to_words(text, codes, rule)
+
+
+def to_words(text: pa.Array, codes: np.ndarray, rule: Rule) -> Converted:
+    """`text[codes]` as text or nominal values, with one spelling for each."""
+    known = rule.known if rule.known and rule.known.type in WORD_TYPES else None
+    is_id = rule.is_id and rule.type == "nominal"
+    spelt, note = respell(text, known, is_id=is_id, scoring=rule.scoring), None
+    if spelt is not text and not rule.scoring:
+        changed = np.flatnonzero(flags(pc.not_equal(text, spelt)))
+        for old, new in ((text[at].as_py(), spelt[at].as_py()) for at in changed[:1]):
+            note = f"has values in another spelling: {quote(old)} was read as {quote(new)}"
+    return Converted(as_words(spelt, codes, rule.type or (known and known.type)), note=note)
 
 
 def as_words(text: pa.Array, codes: np.ndarray, kind: ColumnType | None = None) -> Any:
@@ -82,6 +121,26 @@ def as_words(text: pa.Array, codes: np.ndarray, kind: ColumnType | None = None) 
     if kind == "text" or (kind is None and _mostly_distinct(text, codes)):
         return pd.array(text.cast(pa.large_string()).take(codes), dtype="str")
     return to_nominal(text).take(codes)
+
+
+def settle_numbers(values: Any, unit: str | None, rule: Rule) -> Converted:
+    """A column of numbers on the scale, and of the dtype, that it had before."""
+    known = rule.known
+    if known is None or known.type != "number":
+        return Converted(values, unit)
+    if unit != known.unit or known.whole != (values.dtype.kind == "i"):
+        floats = pd.array(values, copy=False).to_numpy(np.float64, na_value=np.nan)
+        scaled = units.rescale(floats, unit, known, scoring=rule.scoring)
+        if scaled is not None or not (np.abs(floats) >= 2**53).any():
+            values = floats if scaled is None else scaled
+            values = units.narrowed(values) if known.whole else values
+    return Converted(values, known.unit if not unit or {unit} & {"%", "share"} else unit)
+
+
+def settle_times(times: zones.Times, rule: Rule, style: Style) -> Converted:
+    known = rule.known if rule.known and rule.known.type == "date" else None
+    utc, zone = zones.to_utc(times, style.settings.zone, known, scoring=rule.scoring)
+    return Converted(utc, zone=zone)
 
 
 def number_column(values: pa.Array | pa.ChunkedArray) -> Any:
@@ -103,57 +162,93 @@ def to_nominal(text: pa.Array) -> pd.Categorical:
     return pd.Categorical.from_codes(codes, pd.Index(pd.array(distinct, dtype="str")))
 
 
-def _typed(text: pa.Array, bare: pa.Array, rule: Rule, style: Style) -> Any:
+def _as_before_or_typed(
+    present: pa.Array, text: pa.Array, rule: Rule, style: Style
+) -> Converted | None:
+    """None for words. `present` is `text` without words such as NA."""
+    known, is_empty = rule.known, present.null_count == len(text)
+    if rule.type or rule.is_time:
+        return _typed(present, rule, style)
+    if known and known.type in WORD_TYPES:
+        if known.mixed or is_empty or are_truths(known, present):
+            return None
+    elif known and known.type and not matches(present, numbers.LONG_CODE).any():
+        try:
+            return _typed(present, replace(rule, type=known.type), style)
+        except AmbiguousValue:
+            raise
+        except BadValue:
+            pass  # the type has changed, which the checks will report
+    only_words = is_empty and text.null_count < len(text)
+    return None if only_words else _typed(present, replace(rule, known=None), style)
+
+
+def _typed(text: pa.Array, rule: Rule, style: Style) -> Converted | None:
     """Numbers, booleans or dates; None if the rule names no type and the values are words."""
     if rule.type == "boolean":
-        return _booleans(text)
+        return Converted(_booleans(text))
     if rule.type == "date" or rule.is_time:
-        return _times(text, style)
+        return settle_times(_times(text, rule, style), rule, style)
+    bare, unit = numbers.without_unit(_as_digits(text, rule))
     if (parsed := _numbers(bare, rule, style)) is not None:
-        return number_column(parsed if parsed.null_count < len(parsed) else parsed.cast("float64"))
+        values = parsed if parsed.null_count < len(parsed) else parsed.cast("float64")
+        note = unit and f"was read as numbers, without its {unit!r}"
+        return settle_numbers(number_column(values), unit or rule.unit, rule)._replace(note=note)
     if all_match(text, "(?i)true|false"):
-        return _booleans(text)
+        return Converted(_booleans(text))
     try:
         if dates.looks_like_dates(text):
-            return dates.parse_dates(text, style.day_first(text))
-    except dates.AmbiguousDate:
+            return settle_times(dates.parse_dates(text, style.day_first(text)), rule, style)
+    except AmbiguousValue:
         raise
     except BadValue:
         pass  # codes that only resemble dates
     return None
 
 
+def _as_digits(text: pa.Array, rule: Rule) -> pa.Array:
+    """A column that held only 0 and 1 may now say true and false, and durations may be 1:30:00."""
+    known = rule.known
+    if known and {known.low, known.high} <= {0, 1} and all_match(text, f"{_TRUE}|{_FALSE}"):
+        return blank_out(pc.if_else(matches(text, _TRUE), "1", "0"), text.is_null())
+    return numbers.durations_as_seconds(text) if known and known.unit == "s" else text
+
+
 def _numbers(text: pa.Array, rule: Rule, style: Style) -> pa.Array | None:
     mark = style.settings.decimal or numbers.decimal_mark([text]) or style.decimal
     parsed = numbers.parse_numbers(text, mark or ".", keep_codes=rule.type is None)
     if parsed is None and rule.type == "number":
-        bad = flags(text.is_valid()) & ~matches(text, numbers.number_pattern(mark or "."))
-        raise BadValue(bad.argmax(), "is not a number", _WORD_FIX)
+        mark = mark or numbers.likelier_mark(text)
+        bad = flags(text.is_valid()) & ~matches(text, numbers.number_pattern(mark))
+        raise BadValue(bad, "is not a number", _WORD_FIX)
     if parsed is not None and mark is None:
         doubtful = matches(text, numbers.EITHER_WAY)
         if style.separator != ";":  # semicolons come from the lands of the decimal comma
             doubtful &= flags(pc.match_substring(text, ","))
         if doubtful.any():
             problem = "could be a decimal, or a whole number with a thousands mark"
-            raise BadValue(doubtful.argmax(), problem, 'Set `read.decimal` to "." or ",".')
+            raise AmbiguousValue(doubtful, problem, 'Set `read.decimal` to "." or ",".')
     return parsed
 
 
-def _times(text: pa.Array, style: Style) -> np.ndarray:
-    if all_match(text, r"(?:19|20)\d\d[01]\d[0-3]\d"):
-        text = pc.replace_substring_regex(text, r"(\d{4})(\d\d)(\d\d)", r"\1-\2-\3")
-    counts = numbers.parse_numbers(text, style.decimal or ".", keep_codes=False)
-    if counts is not None:
-        return dates.from_epoch(counts.to_numpy(zero_copy_only=False))
-    if matches(text.drop_null()[:1], r"\d+").any():  # blame the first value that is no count
-        raise BadValue((flags(text.is_valid()) & ~matches(text, r"\d+")).argmax(), "is not a time")
-    return dates.parse_dates(text, style.day_first(text))
+def _times(text: pa.Array, rule: Rule, style: Style) -> zones.Times:
+    """Dates in words or in numbers, which one column of a sheet may mix."""
+    counted = matches(text, r"-?\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
+    if not counted.any():
+        return dates.parse_dates(text, style.day_first(text))
+    digits = pc.replace_substring(blank_out(text, ~counted), ",", ".")
+    times = dates.from_numbers(digits.cast(pa.float64()).to_numpy(False), rule.known)
+    if text.null_count + counted.sum() == len(text):
+        return times
+    written = _times(blank_out(text, counted), rule, style)
+    offsets = (np.nan if each.offsets is None else each.offsets for each in (times, written))
+    return zones.Times(np.where(counted, times.clock, written.clock), np.where(counted, *offsets))
 
 
 def _booleans(text: pa.Array) -> pd.arrays.BooleanArray:
-    true, absent = matches(text, f"(?i){_TRUE}"), flags(text.is_null())
-    if (bad := ~(true | absent | matches(text, f"(?i){_FALSE}"))).any():
-        raise BadValue(bad.argmax(), "is not true or false (1 or 0, yes or no)", _WORD_FIX)
+    true, absent = matches(text, _TRUE), flags(text.is_null())
+    if (bad := ~(true | absent | matches(text, _FALSE))).any():
+        raise BadValue(bad, "is not true or false (1 or 0, yes or no)", _WORD_FIX)
     return pd.arrays.BooleanArray(true, absent)
 
 
@@ -166,30 +261,33 @@ def _declared(text: pa.Array, values: Sequence[Scalar], style: Style) -> pd.Cate
     by_text = {spelling: code for code, spelling in enumerate(spelt)}
     flags_by_text = {spelt[code]: code for code, v in enumerate(values) if isinstance(v, bool)}
     encoded = text.dictionary_encode()
-    positions = np.asarray(encoded.indices.fill_null(-1))
-    codes = []
-    for position, cell in enumerate(encoded.dictionary.to_pylist()):
+    positions, cells = np.asarray(encoded.indices.fill_null(-1)), encoded.dictionary.to_pylist()
+    codes, strangers = [], []
+    for position, cell in enumerate(cells):
         code = by_text.get(cell, flags_by_text.get(cell.lower()))
-        if code is None and style.without_words(pa.array([cell])).null_count and all_numbers:
+        if code is None and all_numbers and cell in MISSING_WORDS and not style.settings.missing:
             code = -1
-        if code is None and (number := _one_number(cell, style)) is not None:
-            code = by_number.get(number)
-        if code is None:
-            index = (positions == position).argmax()
-            raise BadValue(index, "is not one of the declared values", suggest(cell, spelt))
+        if code is None and by_number and numbers.is_number(cell):
+            code = by_number.get(_one_number(cell, style))
+        strangers += [position] * (code is None)
         codes.append(code)
+    if strangers:
+        fix = suggest(cells[strangers[0]], spelt)
+        raise BadValue(np.isin(positions, strangers), "is not one of the declared values", fix)
     categories = pd.Index(list(values) if all_numbers else spelt)
     return pd.Categorical.from_codes(np.array([*codes, -1])[positions], categories)
 
 
-def _one_number(cell: str, style: Style) -> float | None:
+def _one_number(cell: str, style: Style) -> float:
     parsed = numbers.parse_numbers(pa.array([cell]), style.decimal or ".", keep_codes=False)
-    return None if parsed is None else parsed[0].as_py()
+    return np.nan if parsed is None else parsed[0].as_py()
 
 
 def _mostly_distinct(text: pa.Array, codes: np.ndarray) -> bool:
+    if not is_free_text(len(text), 0):
+        return False
     sample = text.take(codes[:_SAMPLE_ROWS]).drop_null()
-    return len(sample.unique()) > max(_FEW_VALUES, len(sample) / 2)
+    return is_free_text(len(sample.unique()), len(sample))
 
 
 def _without(text: pa.Array, words: Sequence[str]) -> pa.Array:

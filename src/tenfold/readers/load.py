@@ -2,8 +2,9 @@
 
 import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,40 +15,69 @@ import pandas as pd
 from tenfold.config.mistakes import suggest
 from tenfold.config.read import ReadSettings
 from tenfold.config.values import ColumnType
-from tenfold.errors import ConfigError
+from tenfold.errors import ConfigError, DataError
 from tenfold.readers.arff import read_arff
 from tenfold.readers.bookmarks import read_bookmarks
-from tenfold.readers.delimited import read_delimited
+from tenfold.readers.delimited import delimited_sections
+from tenfold.readers.description import schema_of
 from tenfold.readers.hetrec import read_catalogue, read_hetrec
+from tenfold.readers.json_lines import json_lines_sections
+from tenfold.readers.limits import MEGABYTE
 from tenfold.readers.movielens import read_movielens
-from tenfold.readers.parquet import read_parquet
+from tenfold.readers.parquet import parquet_sections
 from tenfold.readers.reading import Reading
-from tenfold.readers.source import File, Request, find_files
+from tenfold.readers.schema import TableSchema, merge_schemas
+from tenfold.readers.source import File, Request, Section, find_files
 from tenfold.readers.text import check_encoding
 from tenfold.readers.workbook import read_workbook
+from tenfold.readers.zones import check_zone
 
 log = logging.getLogger(__name__)
 
 
+BATCH_BYTES = 64 * MEGABYTE
+Sections = Callable[[Request, int | None], Iterator[Section]]
+
+
 class Format(NamedTuple):
-    read: Callable[[Request], Reading]
+    sections: Sections  # at least one, each of about the given bytes if the format allows
     name: str | None = None  # a pattern for the file's name, in lower case and without `.gz`
     start: bytes | None = None  # a pattern for its first bytes, which counts for more
 
 
+def _whole(read: Section) -> Sections:
+    return lambda request, size: iter([read])
+
+
+def _database(request: Request) -> Reading:
+    raise DataError(
+        f"{request.file.name} is a SQLite database, which is read by a query.",
+        f'In tenfold.toml, give `sql = {{ url = "sqlite:///{request.file.name}", '
+        'query = "select * from TABLE" }` in place of `path`.',
+    )
+
+
 FORMATS = {
-    "arff": Format(read_arff, r".*\.arff", rb"(?i)(\s*+%.*+)*+\s*@relation\s"),
-    "movielens": Format(read_movielens, r"u\.data|u[1-5ab]\.(base|test)|ratings\.(dat|csv)"),
-    "parquet": Format(read_parquet, r".*\.(parquet|pq)", rb"PAR1[\x00-\x1f]"),
-    "xlsx": Format(read_workbook, r".*\.xls[xm]"),
-    "bookmarks": Format(
-        read_bookmarks, r".*\.(html?|xml|json)", rb"(?i)\s*<(!doctype netscape|\?xml|posts\b)"
+    "arff": Format(_whole(read_arff), r".*\.arff", rb"(?i)(\s*+%.*+)*+\s*@relation\s"),
+    "movielens": Format(
+        _whole(read_movielens), r"u\.data|u[1-5ab]\.(base|test)|ratings\.(dat|csv)"
     ),
-    "hetrec": Format(read_hetrec, r"user_taggedbookmarks(-timestamps)?\.dat"),
-    "catalogue": Format(read_catalogue, r"u\.(item|user)|(movies|tags|bookmarks)\.dat"),
-    "csv": Format(read_delimited),
-    "zoo": Format(read_delimited),
-    "cleveland": Format(read_delimited),
+    "parquet": Format(parquet_sections, r".*\.(parquet|pq)", rb"PAR1[\x00-\x1f]"),
+    "xlsx": Format(_whole(read_workbook), r".*\.(xls[xm]|ods)", rb"PK\x03\x04|\xd0\xcf\x11\xe0"),
+    "jsonl": Format(
+        json_lines_sections, r".*\.(jsonl|ndjson)", rb'\s*+\{ *+".*":.*\} *+\r?\n\s*+\{'
+    ),
+    "bookmarks": Format(
+        _whole(read_bookmarks),
+        r".*\.(html?|xml|json)",
+        rb"(?i)\s*<(!doctype netscape|\?xml|posts\b)",
+    ),
+    "hetrec": Format(_whole(read_hetrec), r"user_taggedbookmarks(-timestamps)?\.dat"),
+    "catalogue": Format(_whole(read_catalogue), r"u\.(item|user)|(movies|tags|bookmarks)\.dat"),
+    "sqlite": Format(_whole(_database), start=rb"SQLite format 3\0"),
+    "csv": Format(delimited_sections),
+    "zoo": Format(delimited_sections),
+    "cleveland": Format(delimited_sections),
 }
 _START_BYTES = 2**14
 
@@ -77,24 +107,99 @@ def read_source(
     *,
     target: str | None = None,
     shown_as: str | None = None,
+    schema: TableSchema | None = None,
     hints: dict[str, ColumnType] | None = None,
     conventions: dict[str, Any] | None = None,
 ) -> Reading:
     """Reads `path`, which messages call `shown_as`.
 
-    `hints` are the types that a model was trained on. With them the file is a table, and may
-    lack columns that they or the settings name. The `conventions` of the training file settle
-    what this one leaves ambiguous.
+    `schema` is that of an earlier version, or of other parts. A column keeps the name, type,
+    scale and spellings that it has there while its values allow, and is otherwise inferred afresh.
+    `hints` are types for a table that may lack those columns.
     """
+    request = replace(open_request(path, settings, target, shown_as, schema), hints=hints)
+    request.conventions.update(conventions or {})
+    [data] = read_sections(request, None)
+    return data
+
+
+def read_batches(
+    path: Path,
+    settings: ReadSettings,
+    *,
+    target: str | None = None,
+    shown_as: str | None = None,
+    schema: TableSchema | None = None,
+    size: int = BATCH_BYTES,
+) -> Iterator[Reading]:
+    """As `read_source`, in batches of about `size` bytes of the file, with one type a column.
+
+    A file of several batches is parsed twice: first for its types. Ratings come as one batch.
+    """
+    request = open_request(path, settings, target, shown_as, schema)
+    sections = _format(request).sections(request, size)
+    first = list(islice(sections, 2))
+    if len(first) == 1:
+        yield _read(first.pop(), request)
+    elif merged := _survey(request, chain(_drained(first), sections)):
+        yield from read_sections(open_request(path, settings, target, shown_as, merged), size)
+    else:
+        yield read_source(path, settings, target=target, shown_as=shown_as, schema=schema)
+
+
+def open_request(
+    path: Path,
+    settings: ReadSettings,
+    target: str | None,
+    shown_as: str | None,
+    schema: TableSchema | None,
+) -> Request:
     check_encoding(settings.encoding)
-    files = find_files(path, settings, shown_as or str(path))
-    request = Request(files, settings, target, hints, conventions=dict(conventions or {}))
-    name = settings.format or _recognise(request.file)
+    check_zone(settings.zone)
+    return Request.of(find_files(path, settings, shown_as or str(path)), settings, target, schema)
+
+
+def read_sections(request: Request, size: int | None) -> Iterator[Reading]:
+    return (_read(section, request) for section in _format(request).sections(request, size))
+
+
+def _read(section: Section, request: Request) -> Reading:
+    """Each section has notes, units and zones of its own, but shares the order of dates."""
+    own = replace(request, notes=list(request.notes), conventions=dict(request.conventions))
+    data = own.annotate(section(own))
+    request.conventions["day_first"] = own.conventions.get("day_first")
+    return data
+
+
+def _drained(sections: list[Section]) -> Iterator[Section]:
+    while sections:
+        yield sections.pop(0)
+
+
+def _survey(request: Request, sections: Iterator[Section]) -> TableSchema | None:
+    """The schema of the whole table; None for ratings."""
+    schemas, errors = [], []
+    for section in sections:
+        try:
+            data = _read(section, request)
+        except DataError as error:
+            if "`read.d" not in str(error):
+                raise
+            errors.append(error)  # a later batch may show the order of dates, or the decimal mark
+            continue
+        if data.kind == "ratings":
+            return None
+        schemas.append(schema_of(data, request.settings))
+    if not schemas:
+        raise errors[0]
+    return merge_schemas(schemas, request.schema)
+
+
+def _format(request: Request) -> Format:
+    name = request.settings.format or _recognise(request.file)
     if name not in FORMATS:
         raise ConfigError(f"There is no format called {name!r}.", suggest(name, FORMATS))
-    return replace(
-        FORMATS[name].read(request), notes=request.notes, conventions=request.conventions
-    )
+    return FORMATS[name]
 
 
 def _recognise(file: File) -> str:

@@ -15,7 +15,11 @@ _UNIT = "[$€£¥₹%]"
 _OTHER = {".": ",", ",": "."}
 # A decimal in one convention, and a whole number with thousands in the other.
 EITHER_WAY = _SIGN + r"[1-9]\d{0,2}[.,]\d{3}"
-_CODE = r"0\d+|\d{19,}"  # a number would lose the zeros, or the last digits
+LONG_CODE = r"\d{19,}"  # a float would lose the last digits
+_PHONE = r"\+\d[\d ]{7,}"
+_OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
+_ADDRESS = rf"{_OCTET}(?:\.{_OCTET}){{3}}"
+_DURATION = re.compile(r"(-?)(?:(\d+) days?,? )?(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))?")
 
 
 def number_pattern(mark: str) -> str:
@@ -41,13 +45,14 @@ def parse_numbers(text: pa.Array, mark: str, *, keep_codes: bool = True) -> pa.A
     else:
         numbers = _cast(pc.replace_substring(text, ",", ".") if mark == "," else text)
     if numbers is None:
-        if not all_match(text, number_pattern(mark)):
+        if not all_match(text, number_pattern(mark)) or (keep_codes and _are_addresses(text)):
             return None
         bare = pc.replace_substring_regex(text, rf"^\+|[{_OTHER[mark]}{_GAPS}]", "")
         numbers = _cast(pc.replace_substring(pc.replace_substring(bare, ",", "."), "\u2212", "-"))
     if keep_codes and numbers is not None and _may_hold_codes(data, starts):
-        pattern = _CODE if pa.types.is_floating(numbers.type) else r"0\d+"
-        return None if matches(text, pattern).any() else numbers
+        long = f"|{LONG_CODE}" * pa.types.is_floating(numbers.type)
+        phone = f"|{_PHONE}" * (not (data == ord("-")).any())  # gains come with losses
+        return None if matches(text, rf"0\d+{long}{phone}").any() else numbers
     return numbers
 
 
@@ -56,9 +61,25 @@ def decimal_mark(columns: Iterable[pa.Array]) -> str | None:
     proven = set()
     for text in columns:
         fitting = [mark for mark in _OTHER if all_match(text, number_pattern(mark))]
-        if len(fitting) == 1:
+        if len(fitting) == 1 and not _are_addresses(text):
             proven.add(fitting[0])
     return proven.pop() if len(proven) == 1 else None
+
+
+def likelier_mark(text: pa.Array) -> str:
+    return max(_OTHER, key=lambda mark: int(matches(text, number_pattern(mark)).sum()))
+
+
+def durations_as_seconds(text: pa.Array) -> pa.Array:
+    """Rewrites the values that are such as 26:30:00."""
+
+    def seconds(cell: str | None) -> str | None:
+        if not (found := _DURATION.fullmatch(cell or "")):
+            return cell
+        days, hours, minutes, rest = (float(part or 0) for part in found.groups()[1:])
+        return found[1] + f"{((days * 24 + hours) * 60 + minutes) * 60 + rest:.6f}"
+
+    return pa.array(map(seconds, text.to_pylist()), pa.string())
 
 
 def without_unit(text: pa.Array) -> tuple[pa.Array, str | None]:
@@ -69,6 +90,10 @@ def without_unit(text: pa.Array) -> tuple[pa.Array, str | None]:
         return text, None
     gap = "[ \u00a0\u202f]?"
     return pc.replace_substring_regex(text, f"{gap}[{found[0]}]{gap}", ""), found[0]
+
+
+def _are_addresses(text: pa.Array) -> bool:
+    return text.null_count < len(text) and all_match(text, _ADDRESS)
 
 
 def _cast(text: pa.Array) -> pa.Array | None:
@@ -90,4 +115,5 @@ def _may_hold_codes(data: np.ndarray, starts: np.ndarray) -> bool:
     if not len(data):
         return False
     first, second = (data[offset:].take(starts[:-1], mode="clip") for offset in (0, len(data) > 1))
-    return bool(((first == ord("0")) & (second >= ord("0")) & (lengths > 1)).any())
+    padded = (first == ord("0")) & (second >= ord("0"))
+    return bool(((padded | (first == ord("+"))) & (lengths > 1)).any())

@@ -1,6 +1,7 @@
 """Recognising a table of ratings by its column names, and giving it the standard ones."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,16 +20,32 @@ def _ids(words: str) -> list[str]:
     return [word + suffix for suffix in ("id", "", "name") for word in words.split()]
 
 
+_BUYERS = ["uid", "customerno", "customernumber", "custid", *_ids("buyer shopper listener")]
+_EVENTS = ("invoice", "order", "purchase", "transaction", "event", "review", "rating")
 # For each role the names that fill it, the likeliest first, in lower case and letters only.
 _NAMES = {
-    "user": [*_ids("user critic customer reviewer member reader visitor rater"), "uid"],
+    "user": [*_ids("user critic customer reviewer member reader visitor rater"), *_BUYERS],
     "item": [
         *_ids("item movie film product book bookmark song track artist game anime business recipe"),
-        *("iid", "isbn", "asin", "sku", "url", "href", "title"),
+        *("stockcode", "productcode", "itemcode", "productnumber", "itemnumber", "itemno"),
+        *("articleid", "articlenumber", "iid", "isbn", "asin", "sku", "ean", "upc", "barcode"),
+        *("url", "href", "title"),
     ],
     "rating": ["rating", "ratings", "stars", "bookrating", "userrating", "overall", "score"],
-    "time": ["timestamp", "time", "datetime", "date", "ratedat", "createdat", "unixreviewtime"],
-    "title": ["title", "movietitle", "booktitle", "itemname", "moviename", "productname"],
+    "weight": [
+        *("plays", "playcount", "listens", "listencount", "quantity", "qty", "purchases"),
+        *("clicks", "views", "visits", "count", "weight", "units", "hours", "playtime"),
+    ],
+    "time": [
+        *("timestamp", "time", "datetime", "date", "ratedat", "createdat", "unixreviewtime"),
+        *(event + part for event in _EVENTS for part in ("timestamp", "datetime", "date", "time")),
+        *("orderedat", "purchasedat", "playedat"),
+    ],
+    "title": [
+        *("title", "movietitle", "booktitle", "itemname", "moviename", "productname"),
+        *("artistname", "trackname", "songname", "productdescription", "itemdescription"),
+    ],
+    "genres": ["genres", "genre"],
     "tags": ["tags", "tag"],
 }
 _MOST_SPARE_COLUMNS = 10
@@ -36,6 +53,8 @@ _RULES = {
     "user": Rule("nominal", is_id=True),
     "item": Rule("nominal", is_id=True),
     "rating": Rule("number"),
+    "weight": Rule("number"),
+    "genres": Rule("text", is_id=True),
     "time": Rule(is_time=True),
     "title": Rule("text", is_id=True),
     "tags": Rule("text", is_id=True),
@@ -58,15 +77,18 @@ def find_roles(
     settings, names = request.settings, Names(request.file.name, columns)
     stated = {role: getattr(settings, role, None) for role in _NAMES}
     roles = {role: names.require(name, f"read.{role}") for role, name in stated.items() if name}
-    insisted = settings.kind == "ratings" or bool(roles.keys() & {"user", "item"})
+    insisted = settings.kind == "ratings" or bool(roles.keys() & {"user", "item", "weight"})
     if len(set(roles.values())) < len(roles):
         raise DataError(f"{request.file.name}: `read` gives one column two roles: {roles}.")
     roles = likely_roles(columns, roles)
+    if "weight" in roles and "rating" in roles and not (settings.weight and settings.rating):
+        del roles["rating" if settings.weight else "weight"]
     if absent := [role for role in ("user", "item") if role not in roles]:
         if insisted:
             raise DataError(
                 f"{request.file.name} has no column that is plainly the {absent[0]}.",
-                f"Set `read.{absent[0]}` to one of {listed(columns, 20)}.",
+                f"Name it with `tenfold add --{absent[0]} COL`, or `read.{absent[0]}` in "
+                f"tenfold.toml. The columns are {listed(columns, 20)}.",
             )
         return None
     unused = [name for name in columns if name not in roles.values()]
@@ -90,11 +112,15 @@ def likely_roles(columns: list[str], stated: dict[str, str]) -> dict[str, str]:
         free = (plain[n] for n in known if n in plain and plain[n] not in roles.values())
         if role not in roles and (found := next(free, None)):
             roles[role] = found
+    is_invoice = "code" in roles.get("item", "").lower() and "title" not in roles
+    if is_invoice and "description" in plain and plain["description"] not in roles.values():
+        roles["title"] = plain["description"]
     return roles
 
 
-def rules(roles: dict[str, str]) -> dict[str, Rule]:
-    return {name: _RULES[role] for role, name in roles.items()}
+def rules(request: Request, roles: dict[str, str]) -> dict[str, Rule]:
+    known = request.schema.columns if request.schema else {}
+    return {name: replace(_RULES[role], known=known.get(role)) for role, name in roles.items()}
 
 
 def assemble(
@@ -104,23 +130,28 @@ def assemble(
     columns: dict[str, Any],
     origin: pd.DataFrame,
 ) -> Reading:
-    """Takes columns that were read under `rules(roles)`."""
+    """Takes columns that were read under `rules`."""
     values = {role: columns[name] for role, name in roles.items()}
-    if "rating" in values:
-        values["rating"] = pd.array(values["rating"], copy=False).to_numpy(
-            np.float64, na_value=np.nan
-        )
+    for role in values.keys() & {"rating", "weight"}:
+        values[role] = pd.array(values[role], copy=False).to_numpy(np.float64, na_value=np.nan)
+    for facts in (request.conventions.get(key, {}) for key in ("units", "zones")):
+        facts |= {role: facts.pop(name) for role, name in roles.items() if name in facts}
     if "tags" in values and values["tags"].dtype != object:
         values["tags"] = _split_tags(values["tags"], one_each=roles["tags"].lower() == "tag")
-    items = item_titles(values["item"], values.pop("title")) if "title" in values else None
+    titles, genres = values.pop("title", None), values.pop("genres", None)
+    described = titles is not None or genres is not None
+    items = item_titles(values["item"], titles, genres) if described else None
     frame = pd.DataFrame(values, copy=False)
     return Reading("ratings", format, frame, origin, items, scale=request.settings.scale)
 
 
-def item_titles(items: Any, titles: Any) -> pd.DataFrame:
-    """Each item's first title."""
-    table = pd.DataFrame({"item": items, "title": titles}).dropna().drop_duplicates("item")
-    return table.astype("str").reset_index(drop=True)
+def item_titles(items: Any, titles: Any, genres: Any = None) -> pd.DataFrame:
+    """Each item's first title, and its genres if any are known."""
+    table = pd.DataFrame({"item": items, "title": titles})
+    if genres is not None:
+        table["genres"] = genres
+    told = table["item"].notna() & table.iloc[:, 1:].notna().any(axis=1)
+    return table[told].drop_duplicates("item").astype("str").reset_index(drop=True)
 
 
 def tag_column(tags: list[list[str]]) -> np.ndarray:

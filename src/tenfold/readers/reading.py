@@ -17,7 +17,8 @@ class Reading:
     in declared order or else sorted, unused values kept), `str` (text) or `datetime64[us]`.
 
     Ratings have `user` and `item` (Categoricals of text, spelt as in the file) and, where the
-    file has them, `rating` (float64), `time` (`datetime64[us]`, UTC) and `tags` (lists of text).
+    file has them, `rating` or `weight` (float64), `time` (`datetime64[us]`, UTC) and `tags`
+    (lists of text).
     """
 
     kind: Literal["table", "ratings"]
@@ -27,7 +28,7 @@ class Reading:
     # `file` (if there are several), `weight` (ARFF), and `split` (the data set's own test
     # split that holds the row, from 0).
     origin: pd.DataFrame
-    items: pd.DataFrame | None = None  # `item`, `title`
+    items: pd.DataFrame | None = None  # `item`, `title` and perhaps `genres`, joined by bars
     target: str | None = None  # the format's own, such as ARFF's last attribute
     identifiers: list[str] = field(default_factory=list)  # columns that the format says are names
     # Nominal columns whose values the file, the format or the settings declare.

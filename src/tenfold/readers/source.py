@@ -3,17 +3,19 @@
 import gzip
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tenfold.config.read import ReadSettings
 from tenfold.config.values import ColumnType
 from tenfold.errors import DataError
 from tenfold.readers import limits
 from tenfold.readers.inputs import choose, input_files, plain_name
+from tenfold.readers.reading import Reading
+from tenfold.readers.schema import TableSchema
 
 CHUNK_BYTES = 4 * limits.MEGABYTE
 # zipfile raises RuntimeError for a password, and its subclass for an unknown compression.
@@ -66,6 +68,22 @@ class File:
         return DataError(f"{self.name}, line {line}: {problem}.", fix)
 
 
+class Scoring(NamedTuple):
+    """The columns that a model asks for: see `NewRows`."""
+
+    schema: TableSchema
+    needed: tuple[str, ...]
+    optional: tuple[str, ...]
+    verbatim: tuple[str, ...]
+
+    def absent(self, names: list[str]) -> str | None:
+        """The column that a file without a header lacks, if it is one short."""
+        for spared in ({*self.needed, *self.verbatim, *self.optional}, {*self.needed}):
+            if len(others := [name for name in names if name not in spared]) == 1:
+                return others[0]
+        return None
+
+
 @dataclass(frozen=True)
 class Request:
     """What a reader is asked to read, and how."""
@@ -73,10 +91,29 @@ class Request:
     files: list[File]  # the main one first
     settings: ReadSettings
     target: str | None = None
-    hints: dict[str, ColumnType] | None = None
+    hints: dict[str, ColumnType] | None = None  # for a table that may lack these columns
+    schema: TableSchema | None = None
+    scoring: Scoring | None = None
     notes: list[str] = field(default_factory=list)  # readers add to these
     # `separator`, `decimal` and `day_first`: as an earlier file had them, and then as this one has.
+    # Also `units` and `zones`, by column.
     conventions: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        files: list[File],
+        settings: ReadSettings,
+        target: str | None,
+        schema: TableSchema | None,
+    ) -> "Request":
+        usual = {key: getattr(schema, key, None) for key in ("separator", "decimal", "day_first")}
+        return cls(files, settings, target, schema=schema, conventions=usual)
+
+    def annotate(self, data: Reading) -> Reading:
+        """Adds what was learned while reading it."""
+        usual = {"units": {}, "zones": {}} | self.conventions
+        return replace(data, notes=list(self.notes), conventions=usual)
 
     @property
     def file(self) -> File:
@@ -84,6 +121,9 @@ class Request:
 
     def beside(self, name: str) -> File | None:
         return next((file for file in self.files[1:] if file.plain_name == name), None)
+
+
+Section = Callable[[Request], Reading]  # reads some of a file's rows
 
 
 def find_files(path: Path, settings: ReadSettings, shown_as: str) -> list[File]:

@@ -68,6 +68,12 @@ def quote(value: object) -> str:
 class BadValue(Exception):
     """A value that cannot be converted. Whoever knows the rows adds the file, line and column."""
 
-    def __init__(self, index: int | np.integer, problem: str, fix: str | None = None) -> None:
+    def __init__(self, where: Any, problem: str, fix: str | None = None) -> None:
+        """`where` is the value's index, or a mask of all such values."""
         super().__init__(problem)
-        self.index, self.problem, self.fix = int(index), problem, fix
+        self.indexes = np.flatnonzero(where) if np.ndim(where) else np.array([where])
+        self.index, self.problem, self.fix = int(self.indexes[0]), problem, fix
+
+
+class AmbiguousValue(BadValue):
+    """A value of the right type, whose meaning cannot be told."""

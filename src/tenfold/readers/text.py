@@ -4,6 +4,7 @@ import codecs
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -59,6 +60,24 @@ def from_line(source: Iterable[Block], line: int) -> Iterator[Block]:
             yield block
         elif skipped < block.line_count:
             yield Block(block.data.split(b"\n", skipped)[-1], line, block.line_count - skipped)
+
+
+def in_groups(
+    source: Callable[[], Iterator[Block]], size: int | None
+) -> Iterator[tuple[Callable[[], Iterator[Block]], bool, bool]]:
+    """Runs of about `size` bytes, each of which can be gone through again, and whether it is the
+    first and the last. With no size there is one, which is never all in memory."""
+    if size is None:
+        yield source, True, True
+        return
+    group, held, is_first = list[Block](), 0, True
+    for block in source():
+        if held >= size:
+            yield partial(iter, group), is_first, False
+            group, held, is_first = [], 0, False
+        group.append(block)
+        held += len(block.data)
+    yield partial(iter, group), is_first, True
 
 
 def decode(file: File, data: bytes, line: int = 1, encoding: str = "utf-8") -> str:

@@ -16,7 +16,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 from tenfold.config.mistakes import suggest
 from tenfold.errors import DataError
 from tenfold.readers import limits
-from tenfold.readers.columns import Batch
+from tenfold.readers.columns import Batch, Grid
 from tenfold.readers.header import Row, find_start
 from tenfold.readers.names import listed
 from tenfold.readers.numbers import EITHER_WAY
@@ -48,7 +48,7 @@ def read_workbook(request: Request) -> Reading:
     def batches() -> Iterator[Callable[[], Batch]]:
         return (partial(batch, at) for at in range(start.line - 1, len(cells), _ROWS_AT_A_TIME))
 
-    return read_table(request, "xlsx", start, batches)
+    return read_table(request, "xlsx", Grid(start, batches))
 
 
 def _check_size(name: str, content: bytes) -> None:

@@ -10,11 +10,13 @@ import pyarrow as pa
 from tenfold.readers import limits
 from tenfold.readers.arff.attributes import Attribute, read_attributes
 from tenfold.readers.arff.rows import Rows, parse_rows
+from tenfold.readers.arff.values import date_format
 from tenfold.readers.dates import TIME
+from tenfold.readers.faults import refuse
 from tenfold.readers.reading import Reading
 from tenfold.readers.source import Request
-from tenfold.readers.tables import typed_table
 from tenfold.readers.text import blocks, from_line, in_parallel
+from tenfold.readers.typed_tables import typed_table
 
 
 def read_arff(request: Request) -> Reading:
@@ -26,7 +28,10 @@ def read_arff(request: Request) -> Reading:
         parts.append(part)
         count += len(part.lines)
         limits.check_cells(file.name, count, len(attributes))
-    columns = {a.name: _column(a, index, parts, count) for index, a in enumerate(attributes)}
+    refuse(file, (fault for part in parts for fault in part.faults))
+    columns: dict[str, Any] = {
+        a.name: partial(_column, a, index, parts, count) for index, a in enumerate(attributes)
+    }
     origin = {"line": np.concatenate([np.empty(0, np.int64), *(part.lines for part in parts)])}
     if any(part.weights is not None for part in parts):
         weights = [np.ones(len(p.lines)) if p.weights is None else p.weights for p in parts]
@@ -57,4 +62,6 @@ def _column(attribute: Attribute, index: int, parts: list[Rows], count: int) -> 
         if text.null_count < len(text) - 1:
             column[column == 0] = 1 + np.asarray(text[1:].is_valid()).argmax()
         return pd.array(text.take(column), dtype="str")
+    if "%z" in (date_format(attribute.pattern) or ""):
+        return pd.array(column).tz_localize("UTC")
     return column

@@ -13,6 +13,7 @@ from tenfold.errors import DataError
 from tenfold.readers.arff.attributes import Attribute
 from tenfold.readers.arff.tokens import Tokens, split_block
 from tenfold.readers.arff.values import to_dates, to_numbers
+from tenfold.readers.faults import Fault, value_fault
 from tenfold.readers.source import File
 from tenfold.readers.strings import BadValue, flags, quote
 from tenfold.readers.text import Block, make_block
@@ -25,6 +26,7 @@ class Rows(NamedTuple):
     columns: dict[int, tuple[Any, Any]]  # for each attribute, some rows and their values
     lines: np.ndarray
     weights: np.ndarray | None = None
+    faults: tuple[Fault, ...] = ()
 
 
 def parse_rows(file: File, attributes: list[Attribute], block: Block) -> Rows:
@@ -95,22 +97,21 @@ def _parse_tokens(file: File, attributes: list[Attribute], block: Block) -> Rows
     starts = np.flatnonzero(np.diff(tokens.lines, prepend=0))
     lines = tokens.lines[starts]
     ends, weights = _take_weights(file, tokens, starts)
+    faults, whole = _misshapen(tokens, starts, ends, len(attributes))
+    starts, ends, lines = starts[whole], ends[whole], lines[whole]
     rows, indexes, places = _locate(file, tokens, starts, ends, len(attributes))
     order = np.argsort(indexes.astype(np.min_scalar_type(len(attributes))), kind="stable")
     rows, text = rows[order], tokens.text.take(places[order])
     bounds = np.cumsum([0, *np.bincount(indexes, minlength=len(attributes))]).tolist()
-    columns, faults = {}, []
+    columns = {}
     for index, attribute in enumerate(attributes):
         own = slice(bounds[index], bounds[index + 1])
         try:
             columns[index] = (rows[own], _convert(attribute, text[own]))
         except BadValue as bad:
-            value = quote(text[own][bad.index].as_py())
-            problem = f"{value} in column {attribute.name!r} {bad.problem}"
-            faults.append((lines[rows[own][bad.index]], problem, bad.fix))
-    if faults:
-        raise file.error(*min(faults, key=lambda fault: fault[0]))
-    return Rows(columns, lines, weights)
+            cells = np.arange(own.stop - own.start)
+            faults.append(value_fault(attribute.name, bad, text[own], cells, lines[rows[own]]))
+    return Rows(columns, lines, weights, tuple(faults))
 
 
 def _take_weights(
@@ -133,25 +134,31 @@ def _take_weights(
     return ends - 3 * weighted, weights
 
 
+def _misshapen(
+    tokens: Tokens, starts: np.ndarray, ends: np.ndarray, width: int
+) -> tuple[list[Fault], np.ndarray]:
+    """The faults of rows with misplaced braces or the wrong width, and a mask of the others."""
+    lines, sizes, sparse = tokens.lines[starts], ends - starts, tokens.opens[starts]
+    braces = np.concatenate([[0], np.cumsum(tokens.opens | tokens.closes)])
+    malformed = braces[ends] - braces[starts] != 2 * sparse
+    malformed |= sparse & (~tokens.closes[ends - 1] | (sizes % 2 == 1))
+    ragged, faults = ~malformed & ~sparse & (sizes != width), []
+    if malformed.any():
+        fix = "Write a sparse row as {index value, ...}, and a weight as {2} after the row."
+        faults.append(Fault("{", "the braces in this row are misplaced", fix, lines[malformed]))
+    if ragged.any():
+        size = int(sizes[ragged.argmax()])
+        problem = f"the row has {size} field{'s' * (size != 1)}, but the header has {width}"
+        fix = "Write a missing value as ?, and put quotes around one that holds spaces or commas."
+        faults.append(Fault("", problem, fix, lines[ragged]))
+    return faults, ~(malformed | ragged)
+
+
 def _locate(
     file: File, tokens: Tokens, starts: np.ndarray, ends: np.ndarray, width: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each value its row, its attribute's index, and its place among the tokens."""
     lines, sizes, sparse = tokens.lines[starts], ends - starts, tokens.opens[starts]
-    braces = np.concatenate([[0], np.cumsum(tokens.opens | tokens.closes)])
-    malformed = braces[ends] - braces[starts] != 2 * sparse
-    malformed |= sparse & (~tokens.closes[ends - 1] | (sizes % 2 == 1))
-    if (bad := malformed | (~sparse & (sizes != width))).any():
-        row = bad.argmax()
-        if malformed[row]:
-            fix = "Write a sparse row as {index value, ...}, and a weight as {2} after the row."
-            raise file.error(lines[row], "the braces in this row are misplaced", fix)
-        raise file.error(
-            lines[row],
-            f"the row has {sizes[row]} field{'s' * int(sizes[row] != 1)}, "
-            f"but the header has {width}",
-            "Write a missing value as ?, and put quotes around one that holds spaces or commas.",
-        )
     counts = np.where(sparse, sizes // 2 - 1, width)
     rows = np.repeat(np.arange(len(starts)), counts)
     indexes = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
@@ -186,7 +193,7 @@ def _convert(attribute: Attribute, text: pa.Array) -> Any:
         return text
     codes = pc.index_in(text, attribute.value_array)
     if codes.null_count > text.null_count:
-        at = int((flags(codes.is_null()) & flags(text.is_valid())).argmax())
-        fix = suggest(text[at].as_py(), attribute.values)
-        raise BadValue(at, "is not one of the values that the header declares", fix)
+        bad = flags(codes.is_null()) & flags(text.is_valid())
+        fix = suggest(text[int(bad.argmax())].as_py(), attribute.values)
+        raise BadValue(bad, "is not one of the values that the header declares", fix)
     return np.asarray(codes.fill_null(-1) if codes.null_count else codes)

@@ -22,7 +22,7 @@ def to_numbers(text: pa.Array) -> np.ndarray:
     if numbers is None:
         text = pc.utf8_trim_whitespace(text)
         if (bad := flags(text.is_valid()) & ~matches(text, _NUMBER)).any():
-            raise BadValue(bad.argmax(), "is not a number", "Write a missing value as ?.")
+            raise BadValue(bad, "is not a number", "Write a missing value as ?.")
         numbers = pc.replace_substring_regex(text, r"([\d.])[dDfF]$", r"\1").cast(pa.float64())
     return numbers.to_numpy(zero_copy_only=False)
 
@@ -36,7 +36,7 @@ def to_dates(text: pa.Array, pattern: str) -> np.ndarray:
     # pandas reads these two by the clock, whatever the format.
     bad = flags(text.is_valid()) & (times.isna() | matches(text, "now|today"))
     if bad.any():
-        raise BadValue(bad.argmax(), f"is not a date of the pattern {pattern!r}")
+        raise BadValue(bad, f"is not a date of the pattern {pattern!r}")
     return times.tz_localize(None).to_numpy(TIME)
 
 
