@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 from pathlib import Path
 
-from tenfold.runtime.server import own_server
+from tenfold.runtime.server.launch import own_server
 from tenfold.runtime.state import StateFolder
 
 

@@ -5,7 +5,6 @@ one is imported. Every command gets `arguments.directory` (`-C`), `.json` and `.
 """
 
 import argparse
-import atexit
 import io
 import os
 import sys
@@ -16,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from tenfold import __version__
+from tenfold.runtime.exits import exit_after
 
 COMMANDS = {
     "init": "start a project with the bundled examples",
@@ -37,22 +37,18 @@ COMMANDS = {
     "prune": "remove old runs",
     "serve": "run the schedules, with Prefect's UI",
 }
+_WARM_COMMANDS = {"run", "check", "predict", "score", "verify", "report", "recommend", "similar"}
 _INTERRUPTED = 130
 
 
 def command_line() -> None:
-    """`main` as a whole process. It skips unloading the libraries, which is slow."""
-    status: list[int] = []
-    atexit.register(_leave, status)  # the first to be registered runs last
-    status.append(main())
-    sys.exit(status[0])
+    """`main` as a whole process, which beside `tenfold serve` is a warm child."""
+    words, status = sys.argv[1:], None
+    if (chosen := _peek(words)).command in _WARM_COMMANDS:
+        from tenfold.runtime.warm.client import run_warm
 
-
-def _leave(status: list[int]) -> None:
-    if status:
-        sys.stdout.flush()
-        sys.stderr.flush()
-        os._exit(status[0])
+        status = run_warm(chosen.directory, f"{__name__}:main", words)
+    exit_after(lambda: main(words) if status is None else status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

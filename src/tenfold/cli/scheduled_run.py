@@ -1,35 +1,65 @@
-"""The process in which `tenfold serve` runs one flow run."""
+"""The process in which `tenfold serve` runs one flow run. It is a warm child if it can be."""
 
 import logging
+import sys
 import time
-from uuid import UUID
+from collections.abc import Sequence
+from pathlib import Path
 
-from tenfold.cli.output import showing_progress
-from tenfold.config.project import open_project
-from tenfold.errors import TenfoldError, describe_error
 from tenfold.runtime.children import Lifeline
-from tenfold.runtime.connection import connect
-from tenfold.runtime.imports import importing
+from tenfold.runtime.scheduler.protocol import CAUSE_PREFIX, FAILED_AND_TOLD, UNTOLD_ERROR
+from tenfold.runtime.warm.client import run_warm
 
+ON_SCHEDULE = "on-schedule"
 log = logging.getLogger(__name__)
 
 
-def main(lifeline: Lifeline, root: str, name: str, flow_run_id: str) -> None:
+def main(lifeline: Lifeline, *arguments: str) -> int:
     """It may end at any moment, since the next run resumes from its finished stages."""
-    with showing_progress():
-        try:
-            _run(root, name, UUID(flow_run_id))
-        except (TenfoldError, OSError) as error:
-            log.error("%s: %s", name, describe_error(error))
-            raise SystemExit(2) from None
+    lifeline.watch()
+    status = run_warm(Path(arguments[0]), f"{__name__}:run", arguments)
+    return run(arguments) if status is None else status
 
 
-def _run(root: str, name: str, flow_run_id: UUID) -> None:
+def run(arguments: Sequence[str]) -> int:
+    from tenfold.errors import describe_error
+
+    handler, everything = logging.StreamHandler(), logging.getLogger("tenfold")
+    handler.setLevel(logging.INFO)
+    everything.addHandler(handler)
+    everything.setLevel(logging.INFO)
+    everything.propagate = False
+    try:
+        return 0 if _run(*arguments) == "ok" else FAILED_AND_TOLD
+    except Exception as error:
+        print(CAUSE_PREFIX + describe_error(error), file=sys.stderr)
+        return UNTOLD_ERROR
+
+
+def _run(root: str, name: str, command: str, flow_run_id: str, origin: str) -> str:
+    from uuid import UUID
+
+    from tenfold.config.job import make_job
+    from tenfold.config.project import open_project
+    from tenfold.pipeline.unchanged import unchanged_result
+    from tenfold.runtime.connection import connect
+    from tenfold.runtime.imports import importing
+
     project = open_project(root)
-    with connect(project) as server:
+    same = None
+    if origin == ON_SCHEDULE and command == "run":
+        same = unchanged_result(make_job(project, name))
+    with connect(project, own_process=True) as server:
+        if same:
+            server.ready()
+            from tenfold.runtime.flow_runs import end_as_unchanged
+
+            end_as_unchanged(project, UUID(flow_run_id), f"run {same.run}", same.status)
+            return same.status
         with importing():
             from tenfold.flows.schedule import run_scheduled
         server.ready()
-        result = run_scheduled(project, name, flow_run_id)
+        result = run_scheduled(project, name, command, UUID(flow_run_id))
     parts = time.strftime("%Y-%m-%d %H:%M:%S"), f"{name}: {result.status}.", *result.reasons
     log.info("%s", " ".join(parts))
+    return result.status

@@ -1,21 +1,33 @@
+from __future__ import annotations
+
 import logging
+import os
 import signal
+import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack, suppress
-from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
+from uuid import UUID
 
+from tenfold.cli import scheduled_run
 from tenfold.cli.output import clear_progress, print_json, print_table, say
 from tenfold.config.project import CONFIG_NAME, Project, open_project
 from tenfold.errors import ConfigError, describe_error
 from tenfold.registry.alerts import send_alert
-from tenfold.runtime.connection import apart_from_prefect_settings, connect, team_address
-from tenfold.runtime.hosting import choose_port, hosting, sole_host
+from tenfold.runtime.children import start_child
+from tenfold.runtime.connection import connect
 from tenfold.runtime.imports import importing
-from tenfold.runtime.state import StateFolder
+from tenfold.runtime.server.host import choose_port, hosting, sole_host
+from tenfold.runtime.state import StateFolder, team_address
+from tenfold.runtime.warm.keeper import Keeper, keeping_warm
+
+if TYPE_CHECKING:
+    from tenfold.runtime.scheduler.deployments import Deployments
+    from tenfold.runtime.scheduler.schedules import ScheduledJob
 
 log = logging.getLogger(__name__)
 
@@ -30,53 +42,80 @@ def main(arguments: Namespace) -> int:
         raise ConfigError(
             f"There is no {CONFIG_NAME} here.", "Start with `tenfold init` or `tenfold add PATH`."
         )
+    if arguments.quiet:
+        logging.getLogger("tenfold").setLevel(logging.WARNING)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), sole_host(StateFolder(project.state_folder)):
+    state = StateFolder(project.state_folder)
+    with suppress(KeyboardInterrupt), sole_host(state):
         port = None if team_address() else choose_port(arguments.port)
-        while True:
-            _serve(project, port, arguments.json)
-            log.error("Prefect's server has died, and is being started again.")
+        with keeping_warm("tenfold.cli.warm_parent", state) as keeper:
+            while True:
+                _serve(project, port, keeper, arguments)
+                log.error("Prefect's server has died, and is being started again.")
     return 0
 
 
-def _serve(project: Project, port: int | None, as_json: bool) -> None:
+def _serve(project: Project, port: int | None, keeper: Keeper, arguments: Namespace) -> None:
     state = StateFolder(project.state_folder)
-    with ExitStack() as stack:
-        stack.enter_context(apart_from_prefect_settings(project))
-        server = stack.enter_context(connect(project, port))
+    launch = partial(_launch, project.root, Path.cwd(), dict(os.environ))
+    with connect(project, port, own_process=True) as server, ExitStack() as stack:
         with importing():
             log.debug("starting")
-            from tenfold.flows.schedule import keep_schedules
-            from tenfold.runtime.deployments import schedules_of
-        schedules_of(project)
+            from tenfold.flows.schedule import FLOWS
+            from tenfold.runtime.scheduler.loop import keep_schedules, refuse_if_nothing_can_run
+        refuse_if_nothing_can_run(project)
+
+        def goes_on() -> bool:
+            keeper.revive()
+            return not server.has_died()
+
         try:
             address = server.ready()
             if not team_address():
                 stack.enter_context(hosting(state, address))
-            announce = partial(_announce, address, state.secret, as_json)
-            keep_schedules(project, server, "tenfold.cli.scheduled_run", announce)
+            keeper.wait_until_ready()
+            announce = partial(_announce, address, state.secret, arguments)
+            keep_schedules(project, FLOWS, launch, announce, goes_on)
         except Exception as error:
             send_alert(project, f"Tenfold: `tenfold serve` has stopped. {describe_error(error)}")
             raise
 
 
-def _announce(address: str, secret: Path, as_json: bool, times: dict[str, list[datetime]]) -> None:
+def _launch(
+    root: Path,
+    folder: Path,
+    environment: dict[str, str],
+    job: ScheduledJob,
+    flow_run_id: UUID,
+    on_schedule: bool,
+) -> subprocess.Popen[bytes]:
+    origin = scheduled_run.ON_SCHEDULE if on_schedule else "by-hand"
+    words = scheduled_run.__name__, str(root), *job, str(flow_run_id), origin
+    return start_child(*words, folder=folder, environment=environment, errors=subprocess.PIPE)
+
+
+def _announce(address: str, secret: Path, arguments: Namespace, deployments: Deployments) -> None:
+    if arguments.quiet:
+        return
     clear_progress()
     parts = urlsplit(address)
     api = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()  # without a password
     ui, secret_file = (None, None) if team_address() else (api.removesuffix("/api"), str(secret))
-    if as_json:
-        schedules = [{"name": name, "next": coming} for name, coming in times.items()]
+    times = {job: deployments.next_times(job) for job in deployments.applied}
+    if arguments.json:
+        schedules = [
+            job._asdict() | {"next": coming, "error": deployments.applied[job].fault}
+            for job, coming in times.items()
+        ]
         print_json({"api": api, "ui": ui, "secret_file": secret_file, "schedules": schedules})
     else:
         say(f"Prefect's UI: {ui}\nIts password is the line in {secret}" if ui else f"Server: {api}")
-        if times:
-            rows = ((name, ", ".join(map(_spell, coming))) for name, coming in times.items())
-            print_table(("data set", "next runs"), rows)
+        rows = [
+            (*job, ", ".join(f"{time:%Y-%m-%d %H:%M:%S %Z}" for time in coming) or None)
+            for job, coming in times.items()
+        ]
+        if rows:
+            print_table(("data set", "command", "next runs"), rows)
         else:
             say(f'No data set has a schedule. In {CONFIG_NAME}: schedule = {{ every = "1d" }}')
     sys.stdout.flush()
-
-
-def _spell(time: datetime) -> str:
-    return f"{time:%Y-%m-%d %H:%M:%S %Z}"

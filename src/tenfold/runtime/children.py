@@ -1,9 +1,8 @@
 """Child processes that cannot outlive their parent.
 
-A child watches its standard input, which the system closes when the parent ends in any way.
+A child watches a pipe from its parent, which the system closes when the parent ends in any way.
 """
 
-import gc
 import os
 import subprocess
 import sys
@@ -14,7 +13,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import IO
 
+from tenfold.runtime.exits import exit_after
+
 _PATIENCE_SECONDS = 30
+_SEARCH_PATH = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
+_START = f"import sys; sys.path[:] = sys.argv.pop().split({os.pathsep!r}); import {__name__} as m"
 
 
 def start_child(
@@ -23,14 +26,13 @@ def start_child(
     folder: Path,
     environment: Mapping[str, str],
     output: int = subprocess.DEVNULL,
-    errors: IO[bytes] | None = None,
+    errors: IO[bytes] | int | None = None,
 ) -> subprocess.Popen[bytes]:
-    """Calls the module's `main(lifeline, *arguments)` in a new process."""
-    search_path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
+    """Calls the module's `main(lifeline, *arguments) -> int` in a new process."""
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, module, *arguments],
+        [sys.executable, "-c", f"{_START}; m.run_child()", module, *arguments, _SEARCH_PATH],
         cwd=folder,
-        env={**environment, "PYTHONPATH": search_path},
+        env=environment,
         stdin=subprocess.PIPE,
         stdout=output,
         stderr=errors,
@@ -39,12 +41,21 @@ def start_child(
     )
 
 
-def stop_child(child: subprocess.Popen[bytes]) -> None:
+def run_child() -> None:
+    lifeline, (_, module, *arguments) = Lifeline(), sys.argv
+    exit_after(lambda: import_module(module).main(lifeline, *arguments))
+
+
+def release_child(child: subprocess.Popen[bytes]) -> None:
     assert child.stdin
+    # It may have ended already. Closing is not enough if a fork of ours shares the pipe.
+    with suppress(OSError, ValueError):
+        child.stdin.write(b"\n")
+
+
+def stop_child(child: subprocess.Popen[bytes]) -> None:
     with child:
-        # It may have ended already. Closing is not enough if a fork of ours shares the pipe.
-        with suppress(OSError, ValueError):
-            child.stdin.write(b"\n")
+        release_child(child)
         try:
             child.wait(_PATIENCE_SECONDS)
         except subprocess.TimeoutExpired:
@@ -52,19 +63,22 @@ def stop_child(child: subprocess.Popen[bytes]) -> None:
 
 
 class Lifeline:
-    """When its parent stops it or dies, a child ends at once, unless it sets `on_release`."""
+    """A child's end of the pipe. It becomes readable when the parent stops the child, or dies."""
 
     def __init__(self) -> None:
         self.on_release: Callable[[], object] = lambda: os._exit(1)
-        threading.Thread(target=self._watch, daemon=True).start()
+        # On Windows, importing NumPy hangs while a thread is reading the standard input.
+        self._descriptor = os.dup(0)
+        with Path(os.devnull).open("rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
 
-    def _watch(self) -> None:
-        os.read(0, 1)
+    def fileno(self) -> int:
+        return self._descriptor
+
+    def watch(self) -> None:
+        """From now on the child ends at once when released, unless it sets `on_release`."""
+        threading.Thread(target=self.wait, daemon=True).start()
+
+    def wait(self) -> None:
+        os.read(self._descriptor, 1)
         self.on_release()
-
-
-if __name__ == "__main__":
-    lifeline = Lifeline()
-    gc.disable()  # until the child has imported its libraries; see `imports.py`
-    import_module(sys.argv[1]).main(lifeline, *sys.argv[2:])
-    os._exit(0)  # unloading the libraries would take another second

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from distributed import Client, LocalCluster, WorkerPlugin
+from distributed import Client, WorkerPlugin
 from distributed.exceptions import WorkerStartTimeoutError
 from prefect_dask import DaskTaskRunner
 
 from tenfold.errors import TenfoldError
-from tenfold.runtime.client import deliver_events
-from tenfold.runtime.state import LOOPBACK
+from tenfold.runtime.local_cluster import local_cluster
+from tenfold.runtime.prefect_internals import deliver_events, go_direct_to_loopback
 from tenfold.runtime.telemetry import silence_telemetry
 from tenfold.stages.threads import one_blas_thread
 
@@ -26,6 +26,7 @@ class _WorkerSetup(WorkerPlugin):
 
     def setup(self, worker: Any) -> None:
         silence_telemetry()
+        go_direct_to_loopback()
         one_blas_thread().__enter__()  # for good, since another run may be using the worker
 
 
@@ -33,7 +34,8 @@ class _WorkerSetup(WorkerPlugin):
 def dask_runner(address: str, workers: int) -> Iterator[DaskTaskRunner]:
     with ExitStack() as stack:
         if address == "local":
-            runner = DaskTaskRunner(cluster=stack.enter_context(_local_cluster(workers)))
+            address, security = stack.enter_context(local_cluster(workers))
+            runner = DaskTaskRunner(address=address, client_kwargs={"security": security})
         else:
             runner = DaskTaskRunner(address=address)
         client = _prepared_client(stack.enter_context(runner), address)
@@ -42,19 +44,6 @@ def dask_runner(address: str, workers: int) -> Iterator[DaskTaskRunner]:
         finally:
             # A worker sends its events to the server that it first met, until it is drained.
             client.run(deliver_events, on_error="ignore")
-
-
-def _local_cluster(workers: int) -> LocalCluster:
-    return LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        host=LOOPBACK,
-        security=True,  # throwaway certificates, or any user of the machine could send it code
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0", "dashboard": False},
-        memory_limit=0,  # one large model may need more than an equal share
-        silence_logs=logging.CRITICAL,
-    )
 
 
 def _prepared_client(runner: DaskTaskRunner, address: str) -> Client:

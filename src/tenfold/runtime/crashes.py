@@ -1,6 +1,7 @@
 """A killed process cannot tell Prefect that its flow run has ended, so another one does."""
 
 import time
+from collections.abc import Container
 from typing import Any
 from uuid import UUID
 
@@ -17,13 +18,24 @@ _RECORDING_SECONDS = 1.5  # the project's server stores task runs in batches, a 
 
 
 def close_abandoned_runs(
-    client: SyncPrefectClient, state: StateFolder, recording_seconds: float = _RECORDING_SECONDS
+    client: SyncPrefectClient,
+    state: StateFolder,
+    spared: Container[UUID] = (),
+    recording_seconds: float = _RECORDING_SECONDS,
 ) -> None:
     for mark in presence.marks(state.running):
-        if not presence.is_alive(mark):
+        if UUID(mark.name) not in spared and not presence.is_alive(mark):
             killed: State[Any] = Crashed(message="Its process was killed.")
             close_run(client, UUID(mark.name), killed, recording_seconds)
             presence.remove(mark)
+
+
+def has_reported_its_end(client: SyncPrefectClient, flow_run_id: UUID) -> bool:
+    try:
+        state = client.read_flow_run(flow_run_id).state
+    except ObjectNotFound:
+        return True
+    return state is not None and (state.is_completed() or state.is_failed())
 
 
 def close_run(
@@ -33,13 +45,13 @@ def close_run(
     recording_seconds: float = _RECORDING_SECONDS,
 ) -> None:
     """Gives the state `end` to a flow run that has not finished, and to its unfinished tasks."""
-    try:
-        now = client.read_flow_run(flow_run_id).state
-    except ObjectNotFound:
+    if has_reported_its_end(client, flow_run_id):
         return
-    if now and (now.is_completed() or now.is_failed()):
-        return
-    time.sleep(recording_seconds)
+    flow_run = client.read_flow_run(flow_run_id)
+    if not (flow_run.state and flow_run.state.is_final()):
+        client.set_flow_run_state(flow_run_id, end, force=True)
+    if flow_run.start_time:
+        time.sleep(recording_seconds)
     unfinished = TaskRunFilter.model_validate(
         {
             "flow_run_id": {"any_": [flow_run_id]},
@@ -48,5 +60,3 @@ def close_run(
     )
     for task_run in client.read_task_runs(task_run_filter=unfinished):
         client.set_task_run_state(task_run.id, end.fresh_copy(), force=True)
-    if not (now and now.is_final()):
-        client.set_flow_run_state(flow_run_id, end, force=True)

@@ -1,5 +1,6 @@
 """Showing other processes that this one is alive, by a lock that the system frees at its death."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -28,6 +29,14 @@ def is_alive(mark: Path) -> bool:
             return False
     except Timeout:
         return True
+
+
+def outlast(folder: Path) -> None:
+    """Waits for the end of every process that has a mark there now."""
+    for mark in marks(folder):
+        while is_alive(mark):
+            time.sleep(0.1)
+        remove(mark)
 
 
 def remove(mark: Path) -> None:

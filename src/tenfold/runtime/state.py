@@ -3,11 +3,19 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 
+from tenfold.errors import TenfoldError
 from tenfold.store.files import hash_value, write_atomically
 from tenfold.store.locks import locked
 
 LOOPBACK = "127.0.0.1"
+_SPACE_TO_WORK_IN = 4_000_000
+
+
+def team_address() -> str | None:
+    """Only the variable counts: a forgotten profile or `.env` must not redirect a run."""
+    return os.environ.get("PREFECT_API_URL") or None
 
 
 @dataclass(frozen=True)
@@ -39,7 +47,7 @@ class StateFolder:
     @property
     def running(self) -> Path:
         """Has a mark for each flow run in progress on the server in use."""
-        return self.path / "running" / hash_value(os.environ.get("PREFECT_API_URL", ""))
+        return self.path / "running" / hash_value(team_address() or "")
 
     @property
     def guests(self) -> Path:
@@ -59,3 +67,13 @@ class StateFolder:
 
     def read_secret(self) -> str:
         return self.secret.read_text(encoding="utf-8").strip()
+
+    def check_space(self) -> None:
+        """A server with a full disk answers with status 500, and cannot log why."""
+        try:
+            with TemporaryFile(dir=self.path) as probe:
+                probe.write(os.urandom(_SPACE_TO_WORK_IN))
+        except OSError as error:
+            raise TenfoldError(
+                f"{error.strerror}: {self.path}", "Make room there, as with `tenfold prune`."
+            ) from None

@@ -1,9 +1,7 @@
 """How other commands find and share the server of a running `tenfold serve`."""
 
-import logging
 import os
 import socket
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,7 +12,6 @@ from tenfold.runtime import presence
 from tenfold.runtime.state import LOOPBACK, StateFolder
 from tenfold.store.files import write_atomically
 
-log = logging.getLogger(__name__)
 _USUAL_PORT = 4200
 
 
@@ -45,18 +42,12 @@ def choose_port(wanted: int | None) -> int:
 
 @contextmanager
 def hosting(state: StateFolder, address: str) -> Iterator[None]:
-    """Lets other commands use the server, and at the end waits for those that do."""
+    """Lets other commands use the server. The server itself waits for those that do."""
     write_atomically(state.address, address.encode())
     try:
         yield
     finally:
         state.address.unlink(missing_ok=True)
-        for guest in presence.marks(state.guests):
-            if presence.is_alive(guest):
-                log.info("Waiting for a command that uses this server. Ctrl-C stops at once.")
-            while presence.is_alive(guest):
-                time.sleep(0.2)
-            presence.remove(guest)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The server's process. It runs in the state folder, and prints its port when it is ready."""
 
 import asyncio
+import gc
 import os
 import socket
 from pathlib import Path
@@ -9,14 +10,16 @@ from tenfold.runtime.children import Lifeline
 from tenfold.runtime.state import LOOPBACK, StateFolder
 
 
-def main(lifeline: Lifeline, ui_port: str | None = None) -> None:
+def main(lifeline: Lifeline, ui_port: str | None = None) -> int:
+    lifeline.watch()
+    gc.disable()  # until it is ready; see `imports.py`
     state, whole = StateFolder(Path.cwd()), ui_port is not None
     listener = socket.create_server((LOOPBACK, int(ui_port or 0)))
     os.environ.update(_settings(state, listener.getsockname()[1], whole=whole))
 
-    from tenfold.runtime.server_app import run_server  # Prefect reads its settings on import
+    from tenfold.runtime.server.application import run_server  # Prefect reads its settings now
 
-    asyncio.run(run_server(state, listener, lifeline, whole=whole))
+    return asyncio.run(run_server(state, listener, lifeline, whole=whole))
 
 
 def _settings(state: StateFolder, port: int, *, whole: bool) -> dict[str, str]:

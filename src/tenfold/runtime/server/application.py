@@ -5,37 +5,39 @@ import logging
 import os
 import socket
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from typing import NoReturn
 
 import httpx
 import uvicorn
 from prefect.client.orchestration import SyncPrefectClient
-from prefect.server.api.server import create_app
-from prefect.server.services.task_run_recorder import TaskRunRecorder
-from prefect.server.utilities.messaging.memory import METRICS
 
+from tenfold.runtime import prefect_internals as internals
 from tenfold.runtime import presence
 from tenfold.runtime.children import Lifeline
 from tenfold.runtime.crashes import close_abandoned_runs
-from tenfold.runtime.database import prepare_database, trim_database
 from tenfold.runtime.imports import resume_collecting
+from tenfold.runtime.server.database import prepare_database
 from tenfold.runtime.state import LOOPBACK, StateFolder
 
 log = logging.getLogger(__name__)
+_KEPT_FLOW_RUNS = 1_000
+_KEPT_EVENTS = 10_000
 _SECONDS_BETWEEN_TRIMS = 600
 
 
 async def run_server(
     state: StateFolder, listener: socket.socket, lifeline: Lifeline, *, whole: bool
-) -> None:
+) -> NoReturn:
     await prepare_database(state)
-    app, port = create_app(ephemeral=not whole), listener.getsockname()[1]
+    internals.go_direct_to_loopback()
+    app, port = internals.server_application(whole=whole), listener.getsockname()[1]
     # The services are started here, so that the API still answers after they have stopped.
     server = uvicorn.Server(uvicorn.Config(app, lifespan="off", log_config=None, access_log=False))
     released = asyncio.Event()
-    async with app.router.lifespan_context(app) if whole else _recording():
+    async with app.router.lifespan_context(app) if whole else internals.recording_task_runs():
         serving = asyncio.create_task(server.serve([listener]))
         trimming = asyncio.create_task(_keep_trimmed())
         lifeline.on_release = partial(asyncio.get_running_loop().call_soon_threadsafe, released.set)
@@ -44,6 +46,8 @@ async def run_server(
         await asyncio.to_thread(_warm_up, state, port)
         await released.wait()
         trimming.cancel()
+        if whole:
+            await asyncio.to_thread(presence.outlast, state.guests)
         # A browser keeps its connections open, so the whole server may never fall idle.
         await _wait_until(lambda: _is_idle(server), seconds=1 if whole else 20)
     if presence.marks(state.running) and not serving.done():
@@ -51,21 +55,8 @@ async def run_server(
     os._exit(0)  # all is committed, and uvicorn's own way out sleeps twice
 
 
-@asynccontextmanager
-async def _recording() -> AsyncIterator[None]:
-    """The one service that a command needs. Stopping it stores the task runs that it holds."""
-    recorder = TaskRunRecorder()
-    running = asyncio.create_task(recorder.start())
-    await recorder.started_event.wait()
-    yield
-    await recorder.stop()
-    await running
-
-
 def _is_idle(server: uvicorn.Server) -> bool:
-    """Stopping a service drops the events that it has not yet taken from its queue."""
-    queued = any(topic["consumed"] < topic["published"] for topic in METRICS.values())
-    return not queued and not server.server_state.tasks
+    return not internals.has_queued_events() and not server.server_state.tasks
 
 
 async def _wait_until(condition: Callable[[], bool], seconds: float) -> None:
@@ -77,7 +68,7 @@ async def _wait_until(condition: Callable[[], bool], seconds: float) -> None:
 async def _keep_trimmed() -> None:
     while True:
         try:
-            await trim_database()
+            await internals.trim_database(_KEPT_FLOW_RUNS, _KEPT_EVENTS)
         except Exception:
             log.exception("Old flow runs were not removed.")
         await asyncio.sleep(_SECONDS_BETWEEN_TRIMS)
