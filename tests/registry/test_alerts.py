@@ -1,34 +1,21 @@
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+import socket
 
 import pytest
+from webhook import webhook
 from workbench import customers, with_shuffled
 
-
-class Hook(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.received.append(body["text"])
-        self.send_response(self.server.status)
-        self.end_headers()
-
-    def log_message(self, *arguments):
-        pass
+from tenfold.config.project import open_project
+from tenfold.registry.alerts import alert_body, send_alert
 
 
 @pytest.fixture
 def hook(bench, monkeypatch):
-    with HTTPServer(("127.0.0.1", 0), Hook) as server:
-        server.received, server.status = [], 200
-        threading.Thread(target=server.serve_forever).start()
-        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-        monkeypatch.setenv("HOOK", f"http://127.0.0.1:{server.server_port}/secret-part")
+    with webhook() as server:
+        monkeypatch.setenv("HOOK", server.address)
         bench.configure(
             'models.c45 = {}\nchecks = [{ min_rows = 99 }]\n[alerts]\nwebhook_env = "HOOK"'
         )
         yield server
-        server.shutdown()
 
 
 def test_each_kind_of_trouble_is_told_once(bench, hook):
@@ -61,3 +48,25 @@ def test_users_text_cannot_mention_a_slack_channel(bench, hook):
     bench.feed(customers().rename(columns={"label": "<!channel>"}), expect=2)
     [text] = hook.received
     assert "&lt;!channel&gt;" in text
+
+
+def test_only_slack_is_told_not_to_read_markup():
+    assert alert_body("https://hooks.slack.com/services/x", "a") == {"text": "a", "mrkdwn": False}
+    assert alert_body("https://chat.googleapis.com/v1/spaces/x", "a") == {"text": "a"}
+
+
+@pytest.mark.parametrize("scheme", ["http", "socks5", "socks4"])
+def test_an_alert_to_this_machine_ignores_proxies(bench, hook, monkeypatch, scheme):
+    with socket.socket() as closed:  # bound but not listening, so it refuses every connection
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("all_proxy", f"{scheme}://127.0.0.1:{closed.getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "fd00::/8")
+        assert send_alert(open_project(bench.root), "text")
+
+
+def test_any_other_alert_goes_through_the_proxy(bench, hook, monkeypatch):
+    monkeypatch.setenv("http_proxy", f"127.0.0.1:{hook.server_port}")
+    monkeypatch.setenv("no_proxy", "fd00::/8")
+    monkeypatch.setenv("HOOK", "http://hook.invalid/")
+    assert send_alert(open_project(bench.root), "text")
+    assert hook.received == ["text"]

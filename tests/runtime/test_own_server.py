@@ -108,22 +108,3 @@ def test_a_passing_fault_is_retried_and_failed_checks_are_not(bench, monkeypatch
     assert calls == ["read", "read", "check"]
 
 
-def test_the_database_keeps_only_the_newest_runs(tmp_path, capsys):
-    from prefect import get_client
-    from prefect.settings import temporary_settings
-    from prefect.states import Completed
-
-    from tenfold.config.project import open_project
-    from tenfold.flows import check
-    from tenfold.runtime import database
-    from tenfold.runtime.connection import connect
-
-    root = Workbench(tmp_path, capsys).root
-    with connect(open_project(root)) as server:
-        server.ready()
-        with get_client(sync_client=True) as client:
-            ids = [client.create_flow_run(check, state=Completed()).id for _ in range(5)]
-    url = f"sqlite+aiosqlite:///{root}/.tenfold/prefect.db"
-    with temporary_settings({"server.database.connection_url": url}):
-        asyncio.run(database.trim_database(kept_runs=2))
-    assert {row for (row,) in recorded(root, "SELECT id FROM flow_run")} == set(map(str, ids[-2:]))

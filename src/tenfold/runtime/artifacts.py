@@ -84,7 +84,3 @@ def _literal(text: str) -> str:
     line = "".join(letter if letter.isprintable() else " " for letter in text[:_LONGEST_TEXT])
     fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
     return f"{fence} {line} {fence}"
-
-
-def publish(name: str, status: str, reasons: Sequence[str], *_: object) -> None:
-    publish_outcome(name, [f"{name}: {status}", *reasons])

@@ -16,7 +16,8 @@ from typing import IO
 from tenfold.runtime.exits import exit_after
 
 _PATIENCE_SECONDS = 30
-_SEARCH_PATH = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
+# An entry that is no path is the mark of an editable install.
+_SEARCH_PATH = os.pathsep.join(str(Path(e).absolute()) if Path(e).exists() else e for e in sys.path)
 _START = f"import sys; sys.path[:] = sys.argv.pop().split({os.pathsep!r}); import {__name__} as m"
 
 

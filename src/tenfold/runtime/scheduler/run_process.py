@@ -16,7 +16,7 @@ from prefect.states import Crashed, Failed
 
 from tenfold.config.project import Project
 from tenfold.errors import describe_error
-from tenfold.pipeline.failures import record_failure
+from tenfold.pipeline.failures import excuse_crash, record_failure
 from tenfold.runtime import presence
 from tenfold.runtime.children import release_child
 from tenfold.runtime.crashes import close_run, has_reported_its_end
@@ -86,6 +86,8 @@ class RunProcess(threading.Thread):
     def _close(self, end: State[Any]) -> None:
         close_run(self._client, self.flow_run_id, end)
         presence.remove(StateFolder(self._project.state_folder).running / str(self.flow_run_id))
+        if self._job.command == "run":
+            excuse_crash(self._project, self._job.name)
 
 
 def ending(status: int, output: str) -> State[Any]:

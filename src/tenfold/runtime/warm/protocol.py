@@ -1,5 +1,6 @@
 """What a command and the warm parent share. It imports almost nothing."""
 
+import locale
 import os
 import socket
 import sys
@@ -15,7 +16,7 @@ STARTED = b"+"
 MOST_DESCRIPTORS = 253  # that Linux takes in one message
 # Libraries read these when they are loaded, so a child cannot take on other values.
 _READ_AT_START = (
-    *("PYTHONHASHSEED", "PYTHONMALLOC", "PYTHONPROFILE", "LD_PRELOAD", "LD_LIBRARY_PATH", "TZ"),
+    *("PYTHONHASHSEED", "PYTHONMALLOC", "LD_PRELOAD", "LD_LIBRARY_PATH", "TZ"),
     *("OMP_", "GOMP_", "OPENBLAS_", "MKL_", "NPY_", "NUMPY_", "SCIPY_", "SKLEARN_", "NUMBA_"),
     *("ARROW_", "PANDAS_", "MPL", "MATPLOTLIB", "PREFECT_", "OTEL_", "COVERAGE_"),
 )
@@ -46,9 +47,10 @@ def fixed_traits() -> str:
     for kind in ("mnt", "net", "user"):
         with suppress(OSError):
             namespaces.append(os.stat(f"/proc/self/ns/{kind}").st_ino)  # noqa: PTH116
-    flags = sys.flags.optimize, sys.flags.utf8_mode, sys.flags.dev_mode, sys.warnoptions
+    flags = sys.flags.optimize, sys.flags.dev_mode, sys.warnoptions
+    encodings = sys.getfilesystemencoding(), locale.getpreferredencoding(False)
     traits = (
-        (sys.prefix, sys.version, flags, sys.getfilesystemencoding(), sys.path[1:]),
+        (sys.prefix, sys.version, flags, [name.lower() for name in encodings], sys.path[1:]),
         (tenfold.__file__, tenfold.__version__),
         (os.getegid(), sorted({os.getegid(), *os.getgroups()}), namespaces),
         (sorted(os.sched_getaffinity(0)), [resource.getrlimit(limit) for limit in limits]),
