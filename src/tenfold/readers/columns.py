@@ -51,6 +51,7 @@ class Grid:
     units: dict[int, str] = field(default_factory=dict)
     is_first: bool = True
     is_last: bool = True
+    constants: list[str] = field(default_factory=list)  # further columns, of one value each
 
 
 class _Pending(NamedTuple):
@@ -168,6 +169,7 @@ def _pack(
     if batch.is_last and is_total(cells, filled):
         kept[filled[-1]], margins["total"] = False, int(lines[filled[-1]])
     everything = kept.all()
+    cells += [pa.repeat(cell, len(lines)) for cell in grid.constants]
     columns = {}
     for index, rule in rules.items():
         text = cells[index] if everything else cells[index].filter(kept)

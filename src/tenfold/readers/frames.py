@@ -1,5 +1,6 @@
 """DataFrames and Arrow tables. A row's "line" is its number, from 1."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -25,10 +26,11 @@ def read_frame(
     target: str | None = None,
     shown_as: str = FRAME_NAME,
     schema: TableSchema | None = None,
+    partition: Mapping[str, str | None] | None = None,
     first_line: int = 1,
 ) -> Reading:
     """As `load.read_source`, for a table in memory."""
-    request = Request.of([File(shown_as, Path())], settings, target, schema)
+    request = Request.of([File(shown_as, Path())], settings, target, schema, partition)
     table = to_arrow(frame)
     limits.check_columns(shown_as, table.num_columns)
     declared = [field.name for field in table.schema if pa.types.is_dictionary(field.type)]

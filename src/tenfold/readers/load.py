@@ -2,8 +2,9 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
@@ -92,7 +93,7 @@ def read(path: str | PathLike[str], **read_settings: Any) -> pd.DataFrame:
     data = read_source(Path(path).expanduser(), _settings(read_settings))
     for note in data.notes:
         log.warning("%s: %s", path, note)
-    if data.items is None:
+    if data.items is None or data.items["title"].isna().all():
         return data.frame
     item = data.frame["item"].cat
     titles = data.items.set_index("item")["title"].reindex(item.categories).array
@@ -108,6 +109,7 @@ def read_source(
     target: str | None = None,
     shown_as: str | None = None,
     schema: TableSchema | None = None,
+    partition: Mapping[str, str | None] | None = None,
     hints: dict[str, ColumnType] | None = None,
     conventions: dict[str, Any] | None = None,
 ) -> Reading:
@@ -115,11 +117,12 @@ def read_source(
 
     `schema` is that of an earlier version, or of other parts. A column keeps the name, type,
     scale and spellings that it has there while its values allow, and is otherwise inferred afresh.
-    `hints` are types for a table that may lack those columns.
+    `partition` adds columns of one value, given as text. `hints` are types for a table that may
+    lack those columns.
     """
-    request = replace(open_request(path, settings, target, shown_as, schema), hints=hints)
+    request = open_request(path, settings, target, shown_as, schema, partition)
     request.conventions.update(conventions or {})
-    [data] = read_sections(request, None)
+    [data] = read_sections(replace(request, hints=hints), None)
     return data
 
 
@@ -130,21 +133,23 @@ def read_batches(
     target: str | None = None,
     shown_as: str | None = None,
     schema: TableSchema | None = None,
+    partition: Mapping[str, str | None] | None = None,
     size: int = BATCH_BYTES,
 ) -> Iterator[Reading]:
     """As `read_source`, in batches of about `size` bytes of the file, with one type a column.
 
     A file of several batches is parsed twice: first for its types. Ratings come as one batch.
     """
-    request = open_request(path, settings, target, shown_as, schema)
+    opened = partial(open_request, path, settings, target, shown_as, partition=partition)
+    request = opened(schema)
     sections = _format(request).sections(request, size)
     first = list(islice(sections, 2))
     if len(first) == 1:
         yield _read(first.pop(), request)
     elif merged := _survey(request, chain(_drained(first), sections)):
-        yield from read_sections(open_request(path, settings, target, shown_as, merged), size)
+        yield from read_sections(opened(merged), size)
     else:
-        yield read_source(path, settings, target=target, shown_as=shown_as, schema=schema)
+        yield from read_sections(opened(schema), None)
 
 
 def open_request(
@@ -153,10 +158,12 @@ def open_request(
     target: str | None,
     shown_as: str | None,
     schema: TableSchema | None,
+    partition: Mapping[str, str | None] | None = None,
 ) -> Request:
     check_encoding(settings.encoding)
     check_zone(settings.zone)
-    return Request.of(find_files(path, settings, shown_as or str(path)), settings, target, schema)
+    files = find_files(path, settings, shown_as or str(path))
+    return Request.of(files, settings, target, schema, partition)
 
 
 def read_sections(request: Request, size: int | None) -> Iterator[Reading]:

@@ -1,4 +1,4 @@
-"""MovieLens: the 100K, `::` (1M and 10M) and CSV layouts, with titles and the 100K's splits."""
+"""MovieLens: the 100K, `::` (1M and 10M) and CSV layouts, with side data and the 100K's splits."""
 
 from dataclasses import replace
 
@@ -7,21 +7,17 @@ import pandas as pd
 from msgspec import structs
 
 from tenfold.config.read import ReadSettings
-from tenfold.config.values import ColumnType
 from tenfold.readers.delimited import read_delimited, sniff
+from tenfold.readers.films import read_films, read_people
 from tenfold.readers.inputs import SPLIT_FILES
-from tenfold.readers.names import Names
-from tenfold.readers.ratings import item_titles
 from tenfold.readers.reading import Reading
-from tenfold.readers.source import File, Request
-from tenfold.readers.text import blocks, published_encoding
+from tenfold.readers.source import Request
 
 CREDIT = (
     "MovieLens, by GroupLens Research. F. Maxwell Harper and Joseph A. Konstan (2015), "
     "The MovieLens Datasets: History and Context, doi:10.1145/2827872."
 )
 _COLUMNS = ["user", "item", "rating", "time"]
-_TITLE_SEPARATORS = {"u.item": "|", "movies.dat": "::"}
 
 
 def read_movielens(request: Request) -> Reading:
@@ -33,8 +29,12 @@ def read_movielens(request: Request) -> Reading:
     data = read_delimited(request)
     if data.kind != "ratings":
         return data
-    items = _titles(request)
-    data = replace(data, items=data.items if items is None else items)
+    items, users = read_films(request), read_people(request)
+    data = replace(
+        data,
+        items=data.items if items is None else items,
+        users=data.users if users is None else users,
+    )
     own_header = start.header == ["userId", "movieId", "rating", "timestamp"]
     published = own_header or request.file.plain_name.startswith("u") or dialect.separator == "::"
     if not published or list(data.frame) != _COLUMNS:
@@ -45,39 +45,6 @@ def read_movielens(request: Request) -> Reading:
     return replace(
         data, format="movielens", origin=origin, scale=data.scale or scale, credit=CREDIT
     )
-
-
-def _titles(request: Request) -> pd.DataFrame | None:
-    for name, separator in _TITLE_SEPARATORS.items():
-        if file := request.beside(name):
-            return _separated_titles(file, separator, request.settings.encoding)
-    file = request.beside("movies.csv")
-    if file is None:
-        return None
-    hints: dict[str, ColumnType] = {"movieId": "text", "title": "text"}
-    settings = ReadSettings(encoding=request.settings.encoding, missing=[], header=True)
-    movies = read_delimited(Request([file], settings, hints=hints)).frame
-    names = Names(file.name, movies)
-    item, title = names.find("movieId") or names.find("movie_id"), names.find("title")
-    if item is None or title is None:
-        request.notes.append(f"{file.name} gives no titles: it lacks `movieId` or `title`.")
-        return None
-    return item_titles(movies[item], movies[title])
-
-
-def _separated_titles(file: File, separator: str, encoding: str | None) -> pd.DataFrame:
-    items, titles = [], []
-    for block in blocks(file, encoding or published_encoding(file)):
-        for line, text in enumerate(block.data.decode().split("\n"), block.line):
-            item, _, rest = text.partition(separator)
-            if rest:
-                items.append(item.strip())
-                # Genres come last in movies.dat, and a title there may hold colons.
-                title = rest.rsplit("::", 1)[0] if separator == "::" else rest.split(separator)[0]
-                titles.append(title.strip())
-            elif text.strip():
-                raise file.error(line, f"expected a movie's id, {separator!r} and its title")
-    return item_titles(items, titles)
 
 
 def _with_splits(request: Request, data: Reading) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Reading rows for a model to score, so that each value means what it meant in training."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -79,7 +79,12 @@ class NewRows:
         refuse(request.file, (each for each in columns.values() if isinstance(each, Fault)))
         return self._table(columns, len(frame))
 
-    def from_file(self, path: Path, shown_as: str | None = None) -> Iterator[Reading]:
+    def from_file(
+        self,
+        path: Path,
+        shown_as: str | None = None,
+        partition: Mapping[str, str | None] | None = None,
+    ) -> Iterator[Reading]:
         """Batches, in order. A row of empty cells is kept, so that outputs join to inputs."""
         trained = self.schema.settings
         alike = structs.replace(trained, kind="table", format=None, types={}, values={})
@@ -88,18 +93,19 @@ class NewRows:
         )
         errors = []
         for settings in [alike] if alike == plain else [alike, plain]:
-            batches = self._batches(path, settings, shown_as or path.name)
+            request = open_request(
+                path, settings, None, shown_as or path.name, self.schema, partition
+            )
+            batches = self._batches(replace(request, scoring=self._scoring))
             try:
                 return chain([next(batches)], batches)
             except TenfoldError as error:  # it may not be laid out like the training file
                 errors.append(error)
         raise next((error for error in errors if " in column " in str(error)), errors[-1])
 
-    def _batches(self, path: Path, settings: ReadSettings, shown_as: str) -> Iterator[Reading]:
-        request = open_request(path, settings, None, shown_as, self.schema)
-        request = replace(request, scoring=self._scoring)
+    def _batches(self, request: Request) -> Iterator[Reading]:
         for data in read_sections(request, BATCH_BYTES):
-            self._require(shown_as, data.frame, data.conventions["columns"])
+            self._require(request.file.name, data.frame, data.conventions["columns"])
             columns = {name: self._in_order(name, data.frame[name].array) for name in data.frame}
             yield replace(data, frame=self._table(columns, len(data.frame)))
 

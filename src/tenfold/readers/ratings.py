@@ -45,8 +45,15 @@ _NAMES = {
         *("title", "movietitle", "booktitle", "itemname", "moviename", "productname"),
         *("artistname", "trackname", "songname", "productdescription", "itemdescription"),
     ],
-    "genres": ["genres", "genre"],
     "tags": ["tags", "tag"],
+}
+# What may be known of a user or an item. Only these, as a column of mean ratings would leak.
+_SIDE_NAMES = {
+    "item": re.compile(
+        "(item|product|movie|film|book|release)?(genres?|(sub)?category|categories|brand|author"
+        "|artist|director|publisher|department|language|colou?r)|releaseyear|yearofpublication"
+    ),
+    "user": re.compile("(user|customer)?(age|gender|sex|occupation|country|region|city|segment)"),
 }
 _MOST_SPARE_COLUMNS = 10
 _RULES = {
@@ -54,7 +61,6 @@ _RULES = {
     "item": Rule("nominal", is_id=True),
     "rating": Rule("number"),
     "weight": Rule("number"),
-    "genres": Rule("text", is_id=True),
     "time": Rule(is_time=True),
     "title": Rule("text", is_id=True),
     "tags": Rule("text", is_id=True),
@@ -71,7 +77,7 @@ def allowed(request: Request) -> bool:
 def find_roles(
     request: Request, columns: list[str], own_target: str | None = None
 ) -> dict[str, str] | None:
-    """The column for each role, if the table is one of ratings."""
+    """The column for each role, if the table is one of ratings. Side data is `item.NAME`."""
     if not allowed(request):
         return None
     settings, names = request.settings, Names(request.file.name, columns)
@@ -100,13 +106,23 @@ def find_roles(
     spare = min(spare, 1) if roles.get("rating", "").lower() == "score" else spare
     if not insisted and (other_target or len(unused) > spare):
         return None
-    if unused:
+    sides = {
+        f"{side}.{name}": name
+        for name in unused
+        for side, known in _SIDE_NAMES.items()
+        if known.fullmatch(_letters(name))
+    }
+    if unused := [name for name in unused if name not in sides.values()]:
         request.notes.append(f"The table was read as ratings, without {listed(unused)}.")
-    return {role: roles[role] for role in _NAMES if role in roles}
+    return {role: roles[role] for role in _NAMES if role in roles} | sides
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
 
 
 def likely_roles(columns: list[str], stated: dict[str, str]) -> dict[str, str]:
-    plain = {re.sub(r"[\W_]", "", name.lower()): name for name in reversed(columns)}
+    plain = {_letters(name): name for name in reversed(columns)}
     roles = dict(stated)
     for role, known in _NAMES.items():
         free = (plain[n] for n in known if n in plain and plain[n] not in roles.values())
@@ -120,7 +136,10 @@ def likely_roles(columns: list[str], stated: dict[str, str]) -> dict[str, str]:
 
 def rules(request: Request, roles: dict[str, str]) -> dict[str, Rule]:
     known = request.schema.columns if request.schema else {}
-    return {name: replace(_RULES[role], known=known.get(role)) for role, name in roles.items()}
+    return {
+        name: replace(_RULES.get(role, Rule(optional=True)), known=known.get(role))
+        for role, name in roles.items()
+    }
 
 
 def assemble(
@@ -138,20 +157,29 @@ def assemble(
         facts |= {role: facts.pop(name) for role, name in roles.items() if name in facts}
     if "tags" in values and values["tags"].dtype != object:
         values["tags"] = _split_tags(values["tags"], one_each=roles["tags"].lower() == "tag")
-    titles, genres = values.pop("title", None), values.pop("genres", None)
-    described = titles is not None or genres is not None
-    items = item_titles(values["item"], titles, genres) if described else None
-    frame = pd.DataFrame(values, copy=False)
-    return Reading("ratings", format, frame, origin, items, scale=request.settings.scale)
+    users, items = (_side_table(values, side) for side in ("user", "item"))
+    frame, scale = pd.DataFrame(values, copy=False), request.settings.scale
+    return Reading("ratings", format, frame, origin, items, scale=scale, users=users)
 
 
-def item_titles(items: Any, titles: Any, genres: Any = None) -> pd.DataFrame:
-    """Each item's first title, and its genres if any are known."""
-    table = pd.DataFrame({"item": items, "title": titles})
-    if genres is not None:
-        table["genres"] = genres
-    told = table["item"].notna() & table.iloc[:, 1:].notna().any(axis=1)
-    return table[told].drop_duplicates("item").astype("str").reset_index(drop=True)
+def _side_table(values: dict[str, Any], side: str) -> pd.DataFrame | None:
+    """Takes the columns about users, or items, out of `values`, with the first value of each."""
+    roles = [r for r in values if r.startswith(f"{side}.") or (side, r) == ("item", "title")]
+    columns = {role.removeprefix(f"{side}."): values.pop(role) for role in roles}
+    if not columns:
+        return None
+    table = pd.DataFrame(
+        {side: values[side]} | ({"title": None} if side == "item" else {}) | columns
+    )
+    table = table.groupby(side, sort=False, observed=True).first().dropna(how="all").reset_index()
+    words = [name for name, dtype in table.dtypes.items() if dtype.kind not in "if"]
+    return table.astype(dict.fromkeys(words, "str"))
+
+
+def item_titles(items: Any, titles: Any) -> pd.DataFrame:
+    """Each item's first title."""
+    table = pd.DataFrame({"item": items, "title": titles}).dropna().drop_duplicates("item")
+    return table.astype("str").reset_index(drop=True)
 
 
 def tag_column(tags: list[list[str]]) -> np.ndarray:

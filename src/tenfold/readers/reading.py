@@ -28,7 +28,7 @@ class Reading:
     # `file` (if there are several), `weight` (ARFF), and `split` (the data set's own test
     # split that holds the row, from 0).
     origin: pd.DataFrame
-    items: pd.DataFrame | None = None  # `item`, `title` and perhaps `genres`, joined by bars
+    items: pd.DataFrame | None = None  # `item`, `title` and any side data, as in `users`
     target: str | None = None  # the format's own, such as ARFF's last attribute
     identifiers: list[str] = field(default_factory=list)  # columns that the format says are names
     # Nominal columns whose values the file, the format or the settings declare.
@@ -37,6 +37,8 @@ class Reading:
     credit: str | None = None
     notes: list[str] = field(default_factory=list)  # sentences for the user
     conventions: dict[str, Any] = field(default_factory=dict)  # see `Request`
+    # `user`, and what is known of each: numbers, or text with several values joined by bars.
+    users: pd.DataFrame | None = None
 
 
 def type_of(column: Any) -> str:

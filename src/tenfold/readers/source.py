@@ -3,7 +3,7 @@
 import gzip
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -94,6 +94,8 @@ class Request:
     hints: dict[str, ColumnType] | None = None  # for a table that may lack these columns
     schema: TableSchema | None = None
     scoring: Scoring | None = None
+    # Columns that the file's folders give, such as year=2024, unless the file has them.
+    partition: Mapping[str, str | None] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)  # readers add to these
     # `separator`, `decimal` and `day_first`: as an earlier file had them, and then as this one has.
     # Also `units` and `zones`, by column.
@@ -106,9 +108,17 @@ class Request:
         settings: ReadSettings,
         target: str | None,
         schema: TableSchema | None,
+        partition: Mapping[str, str | None] | None = None,
     ) -> "Request":
         usual = {key: getattr(schema, key, None) for key in ("separator", "decimal", "day_first")}
-        return cls(files, settings, target, schema=schema, conventions=usual)
+        return cls(
+            files, settings, target, schema=schema, partition=partition or {}, conventions=usual
+        )
+
+    def constants(self, names: list[str]) -> dict[str, str]:
+        """The partition's cells, beside a file's own columns."""
+        own = {name.casefold() for name in names}
+        return {k: cell or "" for k, cell in self.partition.items() if k.casefold() not in own}
 
     def annotate(self, data: Reading) -> Reading:
         """Adds what was learned while reading it."""

@@ -23,8 +23,10 @@ def read_table(request: Request, format: str, grid: Grid) -> Reading:
     layout = _layout(request, start)
     given = _given_names(request, start, layout)
     spare = [""] * (start.width - len(given))
-    names = as_before(request, tidy_names(given + spare, request.notes))
-    used = [name for index, name in enumerate(names) if _is_used(index, given, start)]
+    own = tidy_names(given + spare, request.notes)
+    grid = replace(grid, constants=list(request.constants(own).values()))
+    names = as_before(request, [*own, *request.constants(own)])
+    used = [name for i, name in enumerate(names) if i >= len(own) or _is_used(i, given, start)]
     if roles := ratings.find_roles(request, used):
         columns, lines = read_columns(grid, names, ratings.rules(request, roles), request)
         return ratings.assemble(request, format, roles, columns, pd.DataFrame({"line": lines}))

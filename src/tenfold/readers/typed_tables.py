@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,8 @@ def typed_table(
     units: dict[str, str] | None = None,
 ) -> Reading:
     """`sources` make the columns, so that one which is not wanted cannot stand in the way."""
+    for name, cell in request.constants(list(sources)).items():
+        sources[name] = partial(Cells, pa.repeat(cell, len(origin)))
     own_names = dict(zip(as_before(request, list(sources)), sources, strict=True))
     names, lines = list(own_names), origin["line"].to_numpy()
     roles = ratings.find_roles(request, names, own_target)
