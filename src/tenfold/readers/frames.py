@@ -15,8 +15,6 @@ from tenfold.readers.schema import TableSchema
 from tenfold.readers.source import File, Request
 
 FRAME_NAME = "the frame"
-# Parquet keeps this mark, so a frame that is stored reads back as the frame itself would.
-FRAME_MARK = {b"tenfold": b"frame"}
 
 
 def read_frame(
@@ -39,12 +37,12 @@ def read_frame(
 
 
 def to_arrow(frame: pd.DataFrame | pa.Table) -> pa.Table:
-    """A table that Parquet can store. A named index becomes a column, and mixed objects text."""
+    """A named index becomes a column, and mixed objects text."""
     if isinstance(frame, pd.DataFrame):
         frame = with_named_index(frame)
         arrays = [from_objects(column) for _, column in frame.items()]
         frame = pa.table(arrays, column_names(frame))
-    return frame.replace_schema_metadata(FRAME_MARK)
+    return frame.replace_schema_metadata()
 
 
 def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:

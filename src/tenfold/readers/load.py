@@ -90,16 +90,25 @@ def read(path: str | PathLike[str], **read_settings: Any) -> pd.DataFrame:
     bookmarks come as `user`, `item` and, where known, `rating`, `time`, `title` and `tags`.
     What was left out or assumed is logged as a warning.
     """
-    data = read_source(Path(path).expanduser(), _settings(read_settings))
+    data = read_source(Path(path).expanduser(), settings_from(read_settings))
     for note in data.notes:
         log.warning("%s: %s", path, note)
-    if data.items is None or data.items["title"].isna().all():
-        return data.frame
-    item = data.frame["item"].cat
-    titles = data.items.set_index("item")["title"].reindex(item.categories).array
-    place = len(data.frame.columns) - ("tags" in data.frame)
-    data.frame.insert(place, "title", titles.take(item.codes.to_numpy(), allow_fill=True))
-    return data.frame
+    return frame_of(data)
+
+
+def frame_of(data: Reading) -> pd.DataFrame:
+    """The table for users: with titles, and with UTC named where the file had another zone."""
+    frame, items = data.frame, data.items
+    for name, zone in data.conventions.get("zones", {}).items():
+        if zone != "UTC" and data.kind == "table":  # or a model would take them for local times
+            frame[name] = frame[name].dt.tz_localize("UTC")
+    if items is None or (len(items) and items["title"].isna().all()):
+        return frame
+    item = frame["item"].cat
+    titles = items.set_index("item")["title"].reindex(item.categories).array
+    place = len(frame.columns) - ("tags" in frame)
+    frame.insert(place, "title", titles.take(item.codes.to_numpy(), allow_fill=True))
+    return frame
 
 
 def read_source(
@@ -220,7 +229,7 @@ def _recognise(file: File) -> str:
     return next(by_start, None) or next(by_name, "csv")
 
 
-def _settings(keywords: dict[str, Any]) -> ReadSettings:
+def settings_from(keywords: dict[str, Any]) -> ReadSettings:
     known = ReadSettings.__struct_fields__
     for key in keywords:
         if key not in known:

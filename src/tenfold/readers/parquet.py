@@ -9,7 +9,6 @@ import pyarrow.parquet as pq
 
 from tenfold.readers import limits
 from tenfold.readers.arrow_tables import arrow_table, is_text
-from tenfold.readers.frames import FRAME_MARK
 from tenfold.readers.reading import Reading
 from tenfold.readers.source import Request, Section, refusing_damage
 
@@ -26,13 +25,12 @@ def parquet_sections(request: Request, size: int | None) -> Iterator[Section]:
             schema, about = parquet.schema_arrow, parquet.metadata
         limits.check_cells(file.name, 0 if size else about.num_rows, len(schema))
         declared = [field.name for field in schema if pa.types.is_dictionary(field.type)]
-        exact = not FRAME_MARK.items() <= (schema.metadata or {}).items()
         # As dictionaries, so that one long value in every row is held once.
         words = [field.name for field in schema if is_text(field.type)]
         with open_file(read_dictionary=words, pre_buffer=not size, buffer_size=2**20) as parquet:
             first = 1
             for table in _tables(parquet, size):
-                yield partial(_read, table, first, declared, exact)
+                yield partial(_read, table, first, declared)
                 first += len(table)
 
 
@@ -47,15 +45,7 @@ def _tables(parquet: pq.ParquetFile, size: int | None) -> Iterator[pa.Table]:
             yield pa.Table.from_batches([batch])
 
 
-def _read(
-    table: pa.Table,
-    first: int,
-    declared: list[str],
-    exact: bool,
-    request: Request,
-) -> Reading:
+def _read(table: pa.Table, first: int, declared: list[str], request: Request) -> Reading:
     lines = np.arange(first, first + len(table))
     with refusing_damage(request.file.name, pa.ArrowException, UnicodeError):
-        return arrow_table(
-            request, "parquet" if exact else "frame", table, lines, declared, exact_text=exact
-        )
+        return arrow_table(request, "parquet", table, lines, declared, exact_text=True)

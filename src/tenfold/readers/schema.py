@@ -45,14 +45,6 @@ class TableSchema(Struct, frozen=True, omit_defaults=True):
         """As the columns are stored, where an empty one holds numbers."""
         return {name: column.type or "number" for name, column in self.columns.items()}
 
-    def agrees_with(self, merged: "TableSchema") -> bool:
-        """Whether this part needs no second reading to have the types and units of the whole."""
-        return all(
-            (own.type, own.unit) == (whole.type, whole.unit) and (own.zone or not whole.zone)
-            for name, own in self.columns.items()
-            for whole in [merged.columns[name]]
-        )
-
 
 def is_free_text(distinct: int, rows: int) -> bool:
     return distinct > max(_FEW_VALUES, rows / 2)
