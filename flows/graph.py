@@ -6,6 +6,7 @@ from typing import Any
 from prefect.futures import PrefectFuture, wait
 
 from tenfold import tasks
+from tenfold.errors import DataError
 from tenfold.pipeline.attempt import Attempt
 from tenfold.pipeline.progress import CheckedData, Selection
 from tenfold.stages.evaluate import forget_splits, plan_work, splits_to_spread
@@ -26,6 +27,8 @@ def check_data(run: Attempt) -> PrefectFuture[CheckedData]:
 def build_models(run: Attempt, data: PrefectFuture[CheckedData]) -> PrefectFuture[Selection]:
     """Submits `prepare`, then `evaluate` and `train` for each model, then `select`, and waits."""
     job = run.job
+    if not data.result().passed:
+        raise DataError("The data failed its checks, so no model is built from it.")
     prepared = tasks.prepare.submit(job, data, run.precedents.prepared)
     works = plan_work(job, data.result().ingested, prepared.result())
 

@@ -1,5 +1,7 @@
 """Running the pipeline, from the command line, a script or a notebook."""
 
+from __future__ import annotations
+
 import logging
 import os
 from collections.abc import Callable, Sequence
@@ -8,15 +10,20 @@ from contextvars import Context
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from msgspec.structs import replace
+
 from tenfold.config.job import Command, Job, make_job
 from tenfold.config.project import Project, open_project
+from tenfold.config.source import is_address, is_pattern
 from tenfold.errors import ConfigError, TenfoldError, describe_error
 from tenfold.pipeline.result import Result
 from tenfold.pipeline.unchanged import unchanged_result
 from tenfold.registry.names import refuse_shared_name
-from tenfold.stages.snapshot import require_input
+from tenfold.stages.snapshot import pinned, require_input, store_frame
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from tenfold.pipeline.verification import Verification
 
 R = TypeVar("R")
@@ -27,19 +34,93 @@ def run(
     name: str | Path,
     project: str | Path = ".",
     *,
+    data: pd.DataFrame | None = None,
     target: str | None = None,
     models: Sequence[str] | None = None,
     folds: int | None = None,
     seed: int | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    ignore: Sequence[str] | None = None,
+    metric: str | None = None,
+    promote: bool = True,
     force: bool = False,
 ) -> Result:
-    """Runs the pipeline on a data set of the project, or on a file or folder.
+    """Checks a data set, trains and evaluates its models, and promotes the best if it may.
 
-    The result's `status` is `ok`, `failed_checks` or `held`. Unusable input or configuration
-    raises `TenfoldError`.
+    Parameters:
+        name: A data set of the project, a file or a folder; with `data`, any name.
+        project: The project's folder, or one within it.
+        data: Rows to use in place of the data set's source. They are stored like any input.
+        target: The column to predict.
+        models: Only these, and the baseline.
+        folds: The number of folds.
+        seed: The seed of folds and models.
+        group: A column whose values each stay in one fold.
+        time: A column by which to test forward in time.
+        ignore: Columns to leave out.
+        metric: What chooses the best model.
+        promote: False keeps the run, and leaves the current model alone.
+        force: Whether to compute every stage again.
+
+    Returns:
+        The outcome, whose `status` is `ok`, `failed_checks` or `held`.
+
+    Raises:
+        TenfoldError: The input or the configuration is unusable.
+
+    Example:
+        >>> animals = tenfold.read("data/raw/zoo.data")
+        >>> result = tenfold.run("animals", data=animals, target="type", models=["c45"])
+        >>> result.status, result.score("c45", "accuracy") > 0.85
+        ('ok', True)
     """
-    options = {"target": target, "models": models, "folds": folds, "seed": seed, "force": force}
-    [result] = run_all("run", [str(name)], Path(project), options, own_process=False)
+    options = {"target": target, "models": _listed(models), "ignore": _listed(ignore)}
+    protocol = {"folds": folds, "seed": seed, "group": group, "time": time, "metric": metric}
+    return _one(
+        "run", name, project, data, options | protocol | {"promote": promote, "force": force}
+    )
+
+
+def check(
+    name: str | Path,
+    project: str | Path = ".",
+    *,
+    data: pd.DataFrame | None = None,
+    target: str | None = None,
+    against: str | Path | None = None,
+    force: bool = False,
+) -> Result:
+    """Ingests and validates a data set, and trains nothing.
+
+    Parameters:
+        against: Another data set or file to measure drift against, in place of the last
+            accepted data. The others are those of `run`.
+
+    Returns:
+        The outcome, whose `status` is `ok` or `failed_checks`.
+
+    Example:
+        >>> animals = tenfold.read("data/raw/zoo.data")
+        >>> tenfold.check("zoo", data=animals.head(40)).status
+        'failed_checks'
+    """
+    options = {"target": target, "against": against and str(against), "force": force}
+    return _one("check", name, project, data, options)
+
+
+def _listed(names: Sequence[str] | None) -> list[str] | None:
+    return [names] if isinstance(names, str) else None if names is None else list(names)
+
+
+def _one(
+    command: Command,
+    name: str | Path,
+    project: str | Path,
+    data: pd.DataFrame | None,
+    options: dict[str, Any],
+) -> Result:
+    [result] = run_all(command, [str(name)], Path(project), options, data=data, own_process=False)
     if result.status == "error":
         raise TenfoldError("\n".join(result.reasons))
     return result
@@ -51,6 +132,7 @@ def run_all(
     start: Path,
     options: dict[str, Any],
     *,
+    data: pd.DataFrame | None = None,
     own_process: bool = True,
 ) -> list[Result]:
     """Runs or checks data sets, by default all. One's failure does not stop the others.
@@ -58,20 +140,21 @@ def run_all(
     A command has its `own_process`, whose current folder and garbage collector it may change.
     """
     project = open_project(start)
-    wanted = list(dict.fromkeys(_spell(project, start, name) for name in names))
-    wanted = wanted or list(project.settings.datasets)
-    if not wanted:
+    spelt = names if data is not None else (_spell(project, start, name) for name in names)
+    if not (wanted := list(dict.fromkeys(spelt)) or list(project.settings.datasets)):
         raise ConfigError(
             "There is no data set here.",
             f"Give a file (`tenfold {command} PATH`), or start with `tenfold init`.",
         )
+    if options.get("against"):
+        options = options | {"against": _spell(project, start, options["against"])}
     results: dict[str, Result | None] = {}
     jobs: dict[str, Job] = {}
     for name in wanted:
         try:
-            jobs[name] = _distinct(make_job(project, name, command, **options), jobs)
-            refuse_shared_name(jobs[name])
-            results[name] = unchanged_result(jobs[name]) or _missing_input(jobs[name])
+            job = make_job(project, name, command, input=None if data is None else "", **options)
+            refuse_shared_name(job, jobs.values())
+            jobs[name], results[name] = _with_input(job, data)
         except TenfoldError as error:
             results[name] = Result(name=name, status="error", reasons=[str(error)])
     if pending := {name: jobs[name] for name, result in results.items() if result is None}:
@@ -81,30 +164,23 @@ def run_all(
 
 def _spell(project: Project, start: Path, name: str) -> str:
     """A path on the command line is relative to where the user is."""
-    if name in project.settings.datasets or not ((start / name).exists() or Path(name).suffix):
+    if name in project.settings.datasets or is_address(name):
+        return name
+    if not ((start / name).exists() or Path(name).suffix or is_pattern(name)):
         return name
     return os.path.abspath(start / name)  # noqa: PTH100  (a symbolic link keeps its own name)
 
 
-def _distinct(job: Job, others: dict[str, Job]) -> Job:
-    for other in others.values():
-        if other.name == job.name and other.source != job.source:
-            raise ConfigError(
-                f"{other.settings.path} and {job.settings.path} would both be called {job.name}.",
-                "Give them names with `tenfold add PATH --name NAME`.",
-            )
-    return job
-
-
-def _missing_input(job: Job) -> Result | None:
-    """A missing file needs no server. It is recorded unless it is a mistyped path."""
+def _with_input(job: Job, data: pd.DataFrame | None) -> tuple[Job, Result | None]:
+    """The job, and its result if that needs no server: nothing changed, or there is no input."""
     try:
+        job = pinned(job) if data is None else replace(job, input=store_frame(job, data))
         require_input(job)
     except (TenfoldError, OSError) as error:
-        if job.name not in job.project.settings.datasets:
+        if job.name not in job.project.settings.datasets:  # a mistyped path is not recorded
             raise TenfoldError(describe_error(error)) from None
-        return _record_failure(job, error)
-    return None
+        return job, _record_failure(job, error)
+    return job, unchanged_result(job)
 
 
 def _record_failure(job: Job, error: Exception) -> Result:
@@ -126,25 +202,31 @@ def _through_prefect(
 
 
 def _run_job(name: str, job: Job, options: dict[str, Any]) -> Result:
-    from tenfold.flows import RunFailedError
-
     flow = "retrain" if job.command == "run" else "check"
-    parameters = {"name": name, "project": str(job.project.root), **options}
     try:
-        return _call(job.project, flow, job.name, parameters)
-    except RunFailedError as failure:
-        return failure.result
+        return _result(job.project, flow, job.name, {"name": name, "input": job.input, **options})
     except Exception as error:  # Prefect's own, such as a server that has gone away
         log.debug("%s: the flow failed", job.name, exc_info=True)
         return _record_failure(job, error)
 
 
-def verify(project: Project, name: str, run: str | None) -> "Verification":
-    parameters = {"name": name, "project": str(project.root), "run": run}
-    return _with_server(project, True, lambda: _call(project, "verify", name, parameters))
+def verify(project: Project, name: str, run: str | None) -> Verification:
+    parameters = {"name": name, "run": run}
+    return _with_server(project, True, lambda: _result(project, "verify", name, parameters))
 
 
-def _with_server(project: Project, own_process: bool, work: Callable[[], R]) -> R:
+def _result(project: Project, flow: str, name: str, parameters: dict[str, Any]) -> Any:
+    from tenfold.flows import RunFailedError
+
+    try:
+        return _call(project, flow, name, parameters | {"project": str(project.root)})
+    except RunFailedError as failure:
+        return failure.result
+
+
+def _with_server(
+    project: Project, own_process: bool, work: Callable[[], R], checks: bool = True
+) -> R:
     from tenfold.runtime.connection import apart_from_prefect_settings, connect
     from tenfold.runtime.imports import importing
 
@@ -152,7 +234,7 @@ def _with_server(project: Project, own_process: bool, work: Callable[[], R]) -> 
         apart = apart_from_prefect_settings(project) if own_process else nullcontext()
         with apart, connect(project) as server:
             with importing() if own_process else nullcontext():
-                _load_libraries()  # while the server starts
+                _load_libraries(checks)  # while the server starts
             server.ready()
             return work()
 
@@ -160,12 +242,14 @@ def _with_server(project: Project, own_process: bool, work: Callable[[], R]) -> 
     return Context().run(connected)
 
 
-def _load_libraries() -> None:
+def _load_libraries(checks: bool = True) -> None:
     log.debug("starting")
     import tenfold.flows  # noqa: F401
-    from tenfold.quality.validate import preload
 
-    preload()
+    if checks:
+        from tenfold.quality.validate import preload
+
+        preload()
 
 
 def _call(project: Project, flow: str, name: str, parameters: dict[str, Any]) -> Any:

@@ -9,8 +9,10 @@ from msgspec.structs import replace
 
 from tenfold.config.checks import with_suites
 from tenfold.config.modelling import EvaluateSettings, ModelSettings
-from tenfold.config.project import SAFE_NAME, Project, name_for, open_project
+from tenfold.config.project import NAME_RULE, SAFE_NAME, Project, name_for, open_project
+from tenfold.config.secrets import has_secret
 from tenfold.config.settings import DatasetSettings
+from tenfold.config.source import is_address, is_pattern, last_name
 from tenfold.errors import ConfigError
 
 Command = Literal["run", "check"]
@@ -55,7 +57,12 @@ def make_job(
     against: str | None = None,
     **protocol: Any,
 ) -> Job:
-    """A path is absolute or relative to the project. `protocol` overrides keys of `evaluate`."""
+    """A path is absolute or relative to the project. `protocol` overrides keys of `evaluate`.
+
+    An `input` of "" stands for a frame that has yet to be stored.
+    """
+    if input == "" and not SAFE_NAME.fullmatch(name_or_path):
+        raise ConfigError(f"{name_or_path!r} cannot name a data set.", NAME_RULE)
     name, settings = _look_up(project, name_or_path, has_input=input is not None)
     settings = replace(settings, checks=with_suites(settings.checks, project.root))
     evaluate = _with_overrides(settings.evaluate, protocol)
@@ -86,13 +93,34 @@ def _look_up(
     datasets = project.settings.datasets
     if has_input and name_or_path not in datasets and SAFE_NAME.fullmatch(name_or_path):
         return name_or_path, DatasetSettings()
+    if name_or_path in datasets:
+        return name_or_path, datasets[name_or_path]
+    if is_address(name_or_path):
+        return _look_up_address(project, name_or_path)
     path = project.root / name_or_path
-    if name_or_path in datasets or not (path.exists() or len(Path(name_or_path).parts) > 1):
+    if not (path.exists() or len(Path(name_or_path).parts) > 1 or is_pattern(name_or_path)):
         return name_or_path, project.dataset(name_or_path)
     for name, settings in datasets.items():
         if settings.path and (project.root / settings.path).resolve() == path.resolve():
             return name, settings
-    name = name_for(path)
-    while name.casefold() in map(str.casefold, datasets):  # it must not replace that one's model
+    stem = name_for(path if path.exists() else Path(last_name(str(path))))
+    return _unused(stem, project), DatasetSettings(path=project.relative(path))
+
+
+def _look_up_address(project: Project, address: str) -> tuple[str, DatasetSettings]:
+    if has_secret(address):  # it would become a parameter of the flow run
+        raise ConfigError(
+            "An address on the command line cannot hold a password or a token.",
+            "Put the credentials in the environment.",
+        )
+    for name, settings in project.settings.datasets.items():
+        if settings.path == address:
+            return name, settings
+    return _unused(name_for(Path(last_name(address))), project), DatasetSettings(path=address)
+
+
+def _unused(name: str, project: Project) -> str:
+    """Another file must not replace a configured data set's model."""
+    while name.casefold() in map(str.casefold, project.settings.datasets):
         name += "-file"
-    return name, DatasetSettings(path=project.relative(path))
+    return name

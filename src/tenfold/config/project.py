@@ -12,6 +12,7 @@ from tenfold.config.settings import DatasetSettings, ProjectSettings
 from tenfold.errors import ConfigError
 
 CONFIG_NAME = "tenfold.toml"
+NAME_RULE = "Use letters, digits, '_', '-' and '.', and start with a letter or digit."
 SAFE_NAME = re.compile(r"\w[\w.-]{0,99}")
 
 
@@ -76,7 +77,7 @@ def parse_settings(text: str) -> ProjectSettings:
             if not SAFE_NAME.fullmatch(label):
                 raise ConfigError(
                     f"{CONFIG_NAME}: {label!r} cannot name a data set or a model.",
-                    "Use letters, digits, '_', '-' and '.', and start with a letter or digit.",
+                    NAME_RULE,
                 )
     return settings
 

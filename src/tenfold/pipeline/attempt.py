@@ -21,6 +21,7 @@ from tenfold.registry.alerts import send_alert
 from tenfold.registry.current import named_as_current
 from tenfold.registry.names import refuse_shared_name
 from tenfold.registry.records import history_of
+from tenfold.stages.snapshot import pinned
 from tenfold.store.ignore import keep_out_of_git
 from tenfold.store.locks import locked
 from tenfold.store.stages import Stage
@@ -72,9 +73,12 @@ def attempt(job: Job) -> Iterator[Attempt]:
             stack.enter_context(locked(history_of(job).folder))
             keep_out_of_git(job.project, job.name)
             # Whoever held the lock may just have done the same work.
-            run.started, run._result = time.time(), unchanged_result(job, alert=False)
+            run.started, run.job = time.time(), pinned(job, lock=False)
+            run._result = unchanged_result(run.job, alert=False)
             if run.is_needed:
                 stack.enter_context(_marked_as_running(run))
+        except TenfoldError as error:  # a source that is down
+            run._result = record_error(job, run.started, None, str(error))
         except OSError as error:
             run._result = Result(name=job.name, status="error", reasons=[describe_error(error)])
         try:

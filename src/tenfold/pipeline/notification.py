@@ -1,13 +1,13 @@
-"""Alerting once for each run that failed, was held or found a model short, and again until it arrives."""
+"""Alerting once for each run that needs somebody, and again until the alert arrives."""
 
 from contextlib import suppress
 from pathlib import Path
-from tenfold.config.project import Project
-from tenfold.registry.records import FailedCheck
 
 from tenfold.config.job import Job
+from tenfold.config.project import Project
 from tenfold.pipeline.result import Result
 from tenfold.registry.alerts import send_alert
+from tenfold.registry.records import FailedCheck
 from tenfold.stages.keys import job_folder
 from tenfold.store.files import write_atomically
 

@@ -62,7 +62,10 @@ def record_run(
 
 def record_error(job: Job, started: float, data: CheckedData | None, cause: str) -> Result:
     """Records the error if it can. The same error again adds no run."""
-    history, reasons = history_of(job), [cause.replace(f"{job.project.root}/", "")]
+    history, reasons = (
+        history_of(job),
+        [job.settings.scrub(cause).replace(f"{job.project.root}/", "")],
+    )
     try:
         mark = fingerprint(job, data.stored.digest if data else None)
         last = next(history.newest_first(), None)
@@ -120,7 +123,7 @@ def _report(
             for label, stage in stages.items()
         },
         clock=clock_state(times, job.settings.checks, started),
-        source=job.settings.path or None,
+        source=job.settings.label or None,
         configured=job.name in job.project.settings.datasets,
     )
     write_report(job.project, history, run)

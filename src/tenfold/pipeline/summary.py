@@ -15,6 +15,7 @@ from tenfold.pipeline.progress import CheckedData, Selection
 from tenfold.registry.current import current_run
 from tenfold.registry.records import FailedCheck, InUse, Summary, history_of
 from tenfold.stages.keys import effective_settings
+from tenfold.stages.snapshot import input_name
 from tenfold.stages.versions import all_versions
 from tenfold.store.stages import Stage
 
@@ -29,7 +30,7 @@ def summarise_data(job: Job, run_id: str, data: CheckedData | None) -> Summary:
         command=job.command,
         status="ok" if data and data.passed else "failed_checks",
         reasons=[],
-        file=job.source.name,
+        file=input_name(job),
         settings=effective_settings(job),
         versions=all_versions(),
         experiment=not job.promote,

@@ -13,7 +13,7 @@ from tenfold.quality.clock import clock_state
 from tenfold.registry.current import read_registry
 from tenfold.registry.records import History, Run, history_of
 from tenfold.stages.keys import fingerprint
-from tenfold.stages.snapshot import input_digest
+from tenfold.stages.snapshot import input_digest, whole_with_its_parts
 from tenfold.store.layout import index_path, report_path
 from tenfold.store.views import latest_shows
 
@@ -60,7 +60,8 @@ def _same_run(job: Job, history: History) -> Run | None:
 
 def _is_whole(job: Job, history: History, run: Run) -> bool:
     for label in run.stages:
-        history.stage(run, label)
+        if not whole_with_its_parts(history.folder / run.stages[label]):
+            return False
     pages = report_path(job.project, job.name, run.id), index_path(job.project)
     return all(map(Path.is_file, pages)) and (
         job.command == "check" or not job.promote or latest_shows(history.folder, run.id)

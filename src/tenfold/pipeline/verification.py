@@ -21,7 +21,7 @@ from tenfold.registry.records import History, Run
 from tenfold.stages.versions import all_versions
 from tenfold.store.comparing import Difference, first_difference, in_values
 from tenfold.store.documents import DamagedError
-from tenfold.store.stages import Stage
+from tenfold.store.stages import Stage, open_stage
 
 
 class Verification(msgspec.Struct, frozen=True):
@@ -62,14 +62,17 @@ def replay(project: Project, history: History, run: Run) -> Iterator[Replay]:
             scratch=Path(scratch),
             replays=run.stages,
         )
-        again = Replay(job, run.started, history.stage(run, "input", checked=False))
+        stored = history.stage(run, "input", checked=False)
+        again = Replay(job, run.started, stored)
         again.precedents = Precedents()
         with suppress(DamagedError):  # the comparison names the damage
             again.precedents = precedents_of(history, run)
         if "drift_reference" in run.stages:
             again.reference = history.stage(run, "drift_reference").view(Validated)
-        if again.stored and (difference := first_difference("input", again.stored, again.stored)):
-            again.damage = _verification(run, [], difference)
+        for folder in (run.stages["input"], *stored.manifest.uses):
+            copy = open_stage(history.folder / folder, checked=False)
+            if difference := first_difference("input", copy, copy):
+                again.damage = _verification(run, [], difference)
         yield again
 
 
@@ -97,9 +100,14 @@ def _in_stage(history: History, run: Run, label: str, fresh: Stage) -> Differenc
     if label not in run.stages:
         return Difference(label, "its folder", "the run has no such stage")
     try:
-        return first_difference(label, history.stage(run, label, checked=False), fresh)
-    except DamagedError:
-        return Difference(label, "manifest.json", "it is missing or damaged")
+        stored = history.stage(run, label, checked=False)
+        for part in stored.manifest.uses:
+            open_stage(history.folder / part)
+        return first_difference(label, stored, fresh)
+    except DamagedError as error:
+        return Difference(
+            label, "its files", str(error).replace(f"{history.folder}/", "").rstrip(".")
+        )
 
 
 def _in_record(run: Run, selection: Selection) -> Difference | None:

@@ -9,9 +9,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tenfold.config.project import CONFIG_NAME, Project
+from tenfold.config.source import SourceSettings
 from tenfold.errors import ConfigError, TenfoldError
-from tenfold.readers.inputs import input_files
 from tenfold.registry.records import History, Run, open_histories
+from tenfold.sources.opening import is_input
 from tenfold.store.files import replacing
 from tenfold.store.layout import dataset_folder, stored_names
 
@@ -20,11 +21,13 @@ def checked_output(project: Project, path: Path, inputs: Iterable[Path | None] =
     """The path, if it may be written. `inputs` are those of the command itself."""
     names = {*project.settings.datasets, *stored_names(project)}
     store = [project.state_folder, *(dataset_folder(project, name) for name in names)]
+    suites = [check.suite for each in project.settings.datasets.values() for check in each.checks]
+    configuration = [project.root / name for name in (CONFIG_NAME, *suites) if name]
     for what, protected in (
-        ("the project's configuration", [project.root / CONFIG_NAME]),
+        ("the project's configuration", configuration),
         ("in Tenfold's store", store),
         ("an input of this command", filter(None, inputs)),
-        ("the input of a data set", _inputs(project, path)),
+        ("the input of a data set", [path] if _is_an_input(project, path) else []),
     ):
         if any(_is_within(path, each) for each in protected):
             raise ConfigError(f"{project.shown(path)} is {what}.", "Write to another file.")
@@ -71,20 +74,19 @@ def _is_within(path: Path, protected: Path) -> bool:
     return any(each.exists() and each.samefile(protected) for each in above)
 
 
-def _inputs(project: Project, output: Path) -> Iterator[Path]:
-    for settings in project.settings.datasets.values():
-        for source in (settings, settings.score):
-            if source and source.path:
-                yield project.root / source.path
-                with suppress(TenfoldError, OSError):  # such as movies.csv beside ratings.csv
-                    yield from input_files(project.root / source.path, settings.read).values()
+def _is_an_input(project: Project, path: Path) -> bool:
+    datasets = project.settings.datasets.values()
+    sources: list[SourceSettings] = [
+        source for each in datasets for source in (each, each.score) if source
+    ]
     for history in open_histories(project, None):
         with suppress(TenfoldError):
-            for run in history.newest_first():
-                if run.source:
-                    yield project.root / run.source
-                if _continues_a_stored_input(history, run, output):
-                    yield output
+            runs = list(history.newest_first())
+            paths = {run.source for run in runs if run.source}
+            sources += [SourceSettings(path=each) for each in paths]
+            if any(_continues_a_stored_input(history, run, path) for run in runs):
+                return True
+    return any(is_input(path, source, project.root) for source in sources)
 
 
 def _continues_a_stored_input(history: History, run: Run, output: Path) -> bool:

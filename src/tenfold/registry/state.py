@@ -6,6 +6,7 @@ from itertools import islice
 from msgspec import Struct
 
 from tenfold.config.project import Project
+from tenfold.config.source import fixed_part, is_address
 from tenfold.errors import StoreError
 from tenfold.registry.batches import Batch, batches_of
 from tenfold.registry.current import read_registry
@@ -50,7 +51,7 @@ def dataset_state(project: Project, name: str) -> DatasetState:
             state.crashed = started
     if state.runs and name not in project.settings.datasets:
         last = state.runs[-1]
-        state.retired = (
-            last.configured or not (project.root / (last.source or last.summary.file)).exists()
-        )
+        source = last.summary.file if last.format_version == 1 else last.source or ""
+        is_there = is_address(source) or (project.root / fixed_part(source)).exists()
+        state.retired = last.configured or not is_there
     return state

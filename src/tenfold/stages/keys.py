@@ -79,5 +79,5 @@ def effective_settings(job: Job) -> dict[str, Any]:
 
 def fingerprint(job: Job, input_digest: str | None) -> str:
     """Of all that a run depends on. While it is the same, running again would change nothing."""
-    settings = job.command, job.promote, job.source.name, effective_settings(job)
+    settings = job.command, job.promote, Path(job.settings.label).name, effective_settings(job)
     return hash_value(input_digest, settings, all_versions())
