@@ -227,12 +227,11 @@ def _result(project: Project, flow: str, name: str, parameters: dict[str, Any]) 
 def _with_server(
     project: Project, own_process: bool, work: Callable[[], R], checks: bool = True
 ) -> R:
-    from tenfold.runtime.connection import apart_from_prefect_settings, connect
+    from tenfold.runtime.connection import connect
     from tenfold.runtime.imports import importing
 
     def connected() -> R:
-        apart = apart_from_prefect_settings(project) if own_process else nullcontext()
-        with apart, connect(project) as server:
+        with connect(project, own_process=own_process) as server:
             with importing() if own_process else nullcontext():
                 _load_libraries(checks)  # while the server starts
             server.ready()
