@@ -1,9 +1,9 @@
 """What all recommenders share. They follow scikit-learn's conventions without importing it."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self, overload
 
 import numpy as np
 import pandas as pd
@@ -38,14 +38,20 @@ class NotFittedError(TenfoldError, ValueError, AttributeError):
 class Recommender:
     """Learns from a frame of `user`, `item` and, unless feedback is implicit, `rating`.
 
-    `scale` is the lowest and highest rating, by default those in the data. `n_jobs` is the number
-    of threads, by default one a core; results do not depend on it.
-
     A subclass gives `_learn`, `_top` and, if it `predicts`, `_estimate`. The methods that take
     `Profiles` work in codes, for the pipeline.
+
+    Parameters
+    ----------
+    scale : the lowest and highest rating; by default those in the data
+    n_jobs : the number of threads, by default one a core; results do not depend on it
     """
 
     predicts: ClassVar[bool] = False
+    ranks: ClassVar[bool] = True  # whether its lists are worth scoring
+    personal: ClassVar[bool] = True  # whether they differ from user to user
+    lists_by_liking: ClassVar[bool] = False  # by ratings, weights and times, not only by "has seen"
+    free_params: ClassVar[tuple[str, ...]] = ()  # those that can change with no refit
     scale: Scale | None = None
     n_jobs: int | None = None
 
@@ -69,28 +75,32 @@ class Recommender:
         if not isinstance(self.n_jobs, Integral | None):
             raise ParameterError(f"`n_jobs` must be a whole number, not {self.n_jobs!r}.")
 
-    def fit(self, ratings: pd.DataFrame | Interactions, y: Any = None) -> Self:
-        """scikit-learn's tools pass the ratings as `y`."""
-        if y is not None and isinstance(ratings, pd.DataFrame):
-            ratings = ratings.assign(rating=np.asarray(y))
-        return self.restore(ratings, None)
+    def fit(self, ratings: pd.DataFrame | Interactions, y: pd.Series | Array | None = None) -> Self:
+        """Learns from `user`, `item` and any `rating`, which scikit-learn's tools pass as `y`."""
+        return self.restore(self._interactions(ratings, y), None)
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import Tags, TargetTags
 
         return Tags(estimator_type=None, target_tags=TargetTags(required=False))
 
-    def restore(self, ratings: pd.DataFrame | Interactions, tables: Tables | None) -> Self:
+    def restore(self, ratings: Interactions, tables: Tables | None) -> Self:
         """Takes up the `tables_` of an earlier fit on the same ratings, in place of a refit."""
         self.check_params()
-        if not isinstance(ratings, Interactions):
-            ratings = from_frame(ratings, self.scale, implicit=self._ignores_ratings())
         self.data_ = ratings.as_implicit() if self._ignores_ratings() else ratings
         self.tables_ = self._learn() if tables is None else tables
         self._adopt()
         return self
 
-    def predict(self, pairs: pd.DataFrame, *, return_fallback: bool = False) -> Any:
+    @overload
+    def predict(self, pairs: pd.DataFrame, *, return_fallback: Literal[False] = False) -> Array: ...
+    @overload
+    def predict(
+        self, pairs: pd.DataFrame, *, return_fallback: Literal[True]
+    ) -> tuple[Array, Array]: ...
+    def predict(
+        self, pairs: pd.DataFrame, *, return_fallback: bool = False
+    ) -> Array | tuple[Array, Array]:
         """The rating of each row of `user` and `item`.
 
         `return_fallback` adds a second array, True where there was no evidence for the pair: an
@@ -101,7 +111,7 @@ class Recommender:
         ratings, fallback = self.estimate(self.data.profiles(), users, items)
         return (ratings, fallback) if return_fallback else ratings
 
-    def recommend(self, users: Any = None, n: int = 10) -> pd.DataFrame:
+    def recommend(self, users: Hashable | Iterable[Hashable] = None, n: int = 10) -> pd.DataFrame:
         """`user`, `rank`, `item` and `score`: up to n new items for some users, or for all."""
         codes = None if users is None else pd.unique(self.data.users.known_codes(users))
         profiles = self.data.profiles(codes)
@@ -111,8 +121,15 @@ class Recommender:
 
     def recommend_for(self, ratings: pd.DataFrame, n: int = 10) -> pd.DataFrame:
         """`rank`, `item` and `score` for a newcomer, from their `item` and `rating`."""
-        lists = self.top(self.data.newcomer(ratings), n).drop(columns="row")
+        lists = self.top(self.newcomer(ratings), n).drop(columns="row")
         return lists.assign(item=self.data.items.labels[lists["item"]])
+
+    def newcomer(self, ratings: pd.DataFrame) -> Profiles:
+        """To a model that only lists, an item with no rating is one that the newcomer likes."""
+        require_columns(ratings, "item")
+        if self.data.scale and not self.predicts and "rating" not in ratings:
+            ratings = ratings.assign(rating=self.data.scale[1])
+        return self.data.newcomer(ratings)
 
     @property
     def data(self) -> Interactions:
@@ -125,11 +142,9 @@ class Recommender:
         if not self.predicts or self.data.scale is None:
             raise DataError(
                 f"This {type(self).__name__} uses implicit feedback, so it predicts no ratings.",
-                "Use `recommend`, or fit Bias, UserKNN or ItemKNN with a `rating` column.",
+                "Use `recommend`, or fit Factors, Bias, UserKNN or ItemKNN with a `rating` column.",
             )
-        rows = np.where(np.append(lengths(profiles.ratings), 0)[rows] > 0, rows, -1)
-        items = np.where(np.append(self.data.popularity, 0)[items] > 0, items, -1)
-        ratings, fallback = self._estimate(profiles, rows, items)
+        ratings, fallback = self._estimate(profiles, *self._known(profiles, rows, items))
         return np.clip(ratings, *self.data.scale), fallback
 
     def top(self, profiles: Profiles, n: int, allowed: Array | None = None) -> pd.DataFrame:
@@ -141,7 +156,7 @@ class Recommender:
         lists = as_lists(
             self._top(profiles, n, candidates if allowed is None else candidates & allowed)
         )
-        if self.data.scale:
+        if self.data.scale and self.predicts:
             lists["score"] = lists["score"].clip(*self.data.scale)
         return lists
 
@@ -150,8 +165,30 @@ class Recommender:
         nothing = from_lengths(np.zeros(len(items)), np.zeros(0), np.zeros(0), len(self.data.items))
         return self.data.items, nothing
 
+    def nearest_items(self, codes: Array, k: int) -> csr_array | None:
+        """A row of similarities for each of these items, if the model relates items."""
+        return None
+
+    def _interactions(
+        self, ratings: pd.DataFrame | Interactions, y: pd.Series | Array | None
+    ) -> Interactions:
+        self.check_params()
+        if isinstance(ratings, Interactions):
+            return ratings
+        if y is not None:
+            ratings = ratings.assign(rating=np.asarray(y))
+        implicit, events = self._ignores_ratings(), self.lists_by_liking
+        return from_frame(ratings, self.scale, implicit=implicit, events=events)
+
     def _ignores_ratings(self) -> bool:
-        return not self.predicts
+        return not (self.predicts or self.lists_by_liking)
+
+    def _known(self, profiles: Profiles, rows: Array, items: Array) -> tuple[Array, Array]:
+        """The same pairs, with -1 for a user or an item that has no rating."""
+        return (
+            np.where(np.append(lengths(profiles.ratings), 0)[rows] > 0, rows, -1),
+            np.where(np.append(self.data.popularity, 0)[items] > 0, items, -1),
+        )
 
     def _learn(self) -> Tables:
         """Whatever is costly to work out from `data`."""

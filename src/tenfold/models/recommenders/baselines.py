@@ -1,4 +1,4 @@
-"""The two baselines, and the offsets on which neighbourhood models centre ratings."""
+"""The models that order items alike for everyone, and the offsets that centre ratings."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from tenfold.errors import DataError
+from tenfold.models.recommenders import liking, recency
 from tenfold.models.recommenders.base import Recommender, Tables, require_number
 from tenfold.models.recommenders.interactions import Interactions, Profiles
 from tenfold.models.recommenders.kernels import Array
@@ -55,9 +56,23 @@ def _shrunk(sums: Array, counts: Array, shrinkage: float) -> Array:
 
 @dataclass(eq=False)
 class Bias(Recommender):
-    """The mean rating, plus the item's bias, plus the user's, each shrunk towards 0."""
+    """The mean rating, plus the item's bias, plus the user's, each shrunk towards 0.
+
+    Parameters
+    ----------
+    shrinkage : each bias counts this many more ratings, with no deviation
+
+    Examples
+    --------
+    >>> import pandas as pd, tenfold
+    >>> ratings = pd.DataFrame({"user": list("aab"), "item": list("xyx"), "rating": [5, 2, 5]})
+    >>> model = tenfold.Bias(shrinkage=0).fit(ratings)
+    >>> model.predict(pd.DataFrame({"user": ["b"], "item": ["y"]})).tolist()
+    [2.0]
+    """
 
     predicts = True
+    ranks = personal = False
     shrinkage: float = 5.0
 
     def check_params(self) -> None:
@@ -83,7 +98,17 @@ class Bias(Recommender):
 
 @dataclass(eq=False)
 class Popular(Recommender):
-    """Scores an item by the number of users who have it."""
+    """Scores an item by the number of users who have it.
+
+    Examples
+    --------
+    >>> import pandas as pd, tenfold
+    >>> seen = pd.DataFrame({"user": list("aabc"), "item": list("xyxz")})
+    >>> tenfold.Popular().fit(seen).recommend(["c"])["item"].tolist()
+    ['x', 'y']
+    """
+
+    personal = False
 
     def _learn(self) -> Tables:
         return {"popularity": pd.DataFrame({"users": self.data.popularity})}
@@ -91,3 +116,17 @@ class Popular(Recommender):
     def _top(self, profiles: Profiles, n: int, allowed: Array) -> csr_array:
         users = self.tables_["popularity"]["users"].to_numpy()
         return top_by_merit(users, profiles.ratings, allowed, n)
+
+
+@dataclass(eq=False)
+class Trending(Popular):
+    """Scores an item by the users who have it or, with ratings, like it. Recent ones count most."""
+
+    lists_by_liking = True
+
+    def _learn(self) -> Tables:
+        matrix, counts = self.data.matrix, recency.freshness(self.data)
+        if self.data.scale:
+            counts *= liking.is_liked(matrix.data, self.data.scale)
+        users = np.bincount(matrix.indices, counts, len(self.data.items))
+        return {"popularity": pd.DataFrame({"users": users})}

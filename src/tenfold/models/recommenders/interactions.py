@@ -1,7 +1,7 @@
 """Who has what: the checked, encoded form of a frame of ratings."""
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,13 @@ from scipy.sparse import csr_array
 from tenfold.errors import DataError
 from tenfold.models.recommenders.ids import Ids, encode
 from tenfold.models.recommenders.kernels import Array
-from tenfold.models.recommenders.products import from_lengths, lengths, ones_like, row_sums
+from tenfold.models.recommenders.products import (
+    from_lengths,
+    lengths,
+    ones_like,
+    row_of_entries,
+    row_sums,
+)
 from tenfold.models.recommenders.scales import Scale, checked_ratings
 
 
@@ -38,6 +44,11 @@ class Interactions:
     items: Ids
     matrix: csr_array  # of ones, for implicit feedback; a stored 0 is a rating
     scale: Scale | None  # None for implicit feedback
+    # These two have a value for each of the matrix's entries.
+    weights: Array | None = None  # how often, or how many
+    times: Array | None = None  # the latest, in any unit
+    user_features: list[csr_array] = field(default_factory=list)  # see `feature_groups`
+    item_features: list[csr_array] = field(default_factory=list)
 
     @cached_property
     def popularity(self) -> Array:
@@ -77,25 +88,60 @@ def require_columns(frame: Any, *names: str) -> None:
             raise DataError(f"There is no column {name!r} among {found}.", "Rename yours.")
 
 
-def from_frame(frame: pd.DataFrame, scale: Scale | None, *, implicit: bool) -> Interactions:
-    """Refuses a missing or off-scale rating, and warns of repeated pairs."""
+def from_frame(
+    frame: pd.DataFrame, scale: Scale | None, *, implicit: bool, events: bool = False
+) -> Interactions:
+    """Refuses a missing or off-scale rating, and warns of repeated pairs.
+
+    With `events` it keeps the times and, where there are no ratings, adds repeats up as weights.
+    """
     require_columns(frame, "user", "item")
     if frame.empty:
         raise DataError("There are no ratings to learn from.")
     (users, rows), (items, columns) = encode("user", frame["user"]), encode("item", frame["item"])
-    ratings = None
+    ratings = weights = times = None
     if "rating" in frame:
         ratings, scale = checked_ratings(frame["rating"], scale)
     kept = latest_rows(rows, columns, (len(users), len(items)), frame.get("time"))
-    if kept.nnz < len(frame):
+    if events and "time" in frame:
+        times = in_seconds(frame["time"])[kept.data]
+    if events and ratings is None:
+        weights = np.bincount(entries_of(kept, rows, columns), _amounts(frame))
+    elif kept.nnz < len(frame):
         warnings.warn(
             f"{len(frame) - kept.nnz:,} rows repeat a (user, item) pair; the latest was kept.",
-            stacklevel=3,
+            stacklevel=4,
         )
     if implicit or ratings is None:
-        return Interactions(users, items, ones_like(kept), None)
+        return Interactions(users, items, ones_like(kept), None, weights, times)
     matrix = from_lengths(lengths(kept), kept.indices, ratings[kept.data], len(items))
-    return Interactions(users, items, matrix, scale)
+    return Interactions(users, items, matrix, scale, None, times)
+
+
+def _amounts(frame: pd.DataFrame) -> Array:
+    if "weight" not in frame:
+        return np.ones(len(frame))
+    amounts = pd.to_numeric(frame["weight"], errors="coerce").to_numpy(float, na_value=np.nan)
+    if not (usable := np.isfinite(amounts) & (amounts > 0)).all():
+        raise DataError(
+            f"{(~usable).sum():,} weights are not numbers above 0, first in row {usable.argmin()}.",
+            "Drop those rows, or drop the `weight` column to count each row once.",
+        )
+    return amounts
+
+
+def in_seconds(times: pd.Series) -> Array:
+    """Since the earliest, which also stands for a missing one. Numbers keep their unit."""
+    if times.dtype.kind not in "iuf":
+        moments = pd.to_datetime(times, utc=True)
+        times = (moments - moments.min()).dt.total_seconds()
+    return (times - times.min()).to_numpy(float, na_value=0.0)
+
+
+def entries_of(matrix: csr_array, rows: Array, columns: Array) -> Array:
+    """The place of each pair among the entries of a matrix that has them all."""
+    width = np.int64(matrix.shape[1])
+    return (row_of_entries(matrix) * width + matrix.indices).searchsorted(rows * width + columns)
 
 
 def latest_rows(

@@ -259,14 +259,14 @@ def gram_rows(first: int, stop: int, product: Product, gram: Array) -> None:
 
 
 def quadratic_forms(first: int, stop: int, rows: Rows, symmetric: Array, forms: Array) -> None:
-    """x @ symmetric @ x for each row x, whose entries count as 1."""
+    """x @ symmetric @ x for each row x."""
     for row in range(first, stop):
         total = 0.0
         for entry in range(rows.starts[row], rows.starts[row + 1]):
-            column = rows.columns[entry]
-            total += symmetric[column, column]
+            column, value = rows.columns[entry], rows.values[entry]
+            total += value * value * symmetric[column, column]
             for other in range(rows.starts[row], entry):
-                total += 2 * symmetric[column, rows.columns[other]]
+                total += 2 * value * rows.values[other] * symmetric[column, rows.columns[other]]
         forms[row] = total
 
 

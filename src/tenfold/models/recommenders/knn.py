@@ -1,8 +1,8 @@
 """Neighbourhood models, after Segaran, *Programming Collective Intelligence*, chapter 2."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -51,7 +51,7 @@ class _KNN(Recommender):
         if self.k is not None:
             require_number("k", self.k, least=1, whole=True)
 
-    def similar(self, to: Any, n: int = 10) -> pd.DataFrame:
+    def similar(self, to: Hashable, n: int = 10) -> pd.DataFrame:
         """`rank`, the id and `similarity` of the n nearest to one user (UserKNN) or item."""
         require_number("n", n, least=1, whole=True)
         return neighbours_frame(self.ids, self.nearest(self.ids.known_codes([to]), n))
@@ -162,6 +162,14 @@ class UserKNN(_KNN):
     damping : added to the sum of the weights of a centred model
     shrinkage : of the biases, as in `Bias`
     implicit : use ratings only as "has seen", which ranks far better than predicted ratings
+
+    Examples
+    --------
+    >>> import pandas as pd, tenfold
+    >>> ratings = pd.DataFrame({"user": list("aab"), "item": list("xyx"), "rating": [5, 4, 5]})
+    >>> tenfold.UserKNN(center=None).fit(ratings).recommend(["b"])
+      user  rank item  score
+    0    b     1    y    4.0
     """
 
     @property
@@ -209,6 +217,14 @@ class ItemKNN(_KNN):
 
     On implicit feedback, each of the user's items votes for its k nearest, as in Deshpande and
     Karypis, "Item-Based Top-N Recommendation Algorithms" (2004).
+
+    Examples
+    --------
+    >>> import pandas as pd, tenfold
+    >>> seen = pd.DataFrame({"user": list("aab"), "item": list("xyx")})
+    >>> tenfold.ItemKNN().fit(seen).similar("x")
+       rank item  similarity
+    0     1    y         0.5
     """
 
     @property
@@ -217,6 +233,9 @@ class ItemKNN(_KNN):
 
     def nearest(self, codes: Array, k: int | None) -> csr_array:
         return self._comparer.top(self._by_item[codes], k, one_a_row(codes, len(self.ids)))
+
+    def nearest_items(self, codes: Array, k: int) -> csr_array:
+        return self.nearest(codes, k)
 
     def evidence(self, profile: Profiles, items: Array) -> tuple[Ids, csr_array]:
         seen = ones_like(profile.ratings)

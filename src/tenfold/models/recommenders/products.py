@@ -122,9 +122,9 @@ class Multiplier:
         )
         return weighted, weights
 
-    def dense(self, left: csr_array) -> Array:
+    def dense(self, left: csr_array, dtype: type[np.floating]) -> Array:
         product, steps = self._product(left)
-        result = np.zeros((left.shape[0], self.width))
+        result = np.zeros((left.shape[0], self.width), dtype)
         over_rows(
             kernels.gram_rows,
             steps,
@@ -147,7 +147,7 @@ class Multiplier:
 
 
 def quadratic_forms(rows: csr_array, symmetric: Array, n_jobs: int | None) -> Array:
-    """x @ symmetric @ x for each row x of zeros and ones."""
+    """x @ symmetric @ x for each row x."""
     forms, pattern = np.empty(rows.shape[0]), _rows(rows)
     over_rows(
         kernels.quadratic_forms,

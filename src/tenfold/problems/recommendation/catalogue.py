@@ -11,7 +11,6 @@ from tenfold.config.settings import DatasetSettings
 from tenfold.errors import ConfigError, TenfoldError
 from tenfold.evaluation.protocols import Role
 from tenfold.models.recommenders import EASE, Bias, ItemKNN, Popular, Recommender, UserKNN
-from tenfold.models.recommenders.ease import largest_side
 from tenfold.problems.design import Design, ModelPlan
 
 LIST_LENGTH = 10
@@ -97,9 +96,9 @@ def _sized_ease(
     memory, items = params["memory_mb"], design.details["items"]
     if not isinstance(memory, int | float) or memory <= 0:
         return params, None  # the model itself says what is wrong
-    if min(design.details["users"], items) <= largest_side(memory):
+    if min(design.details["users"], items) <= EASE.largest_side(memory):
         return params, None
     return params, (
-        f"{name} was scaled down for size, to the {largest_side(memory):,} most popular of "
+        f"{name} was scaled down for size, to the {EASE.largest_side(memory):,} most popular of "
         f"{items:,} items. Its `memory_mb` sets that."
     )
