@@ -6,7 +6,12 @@ import pytest
 from workbench import customers
 
 import tenfold
-from tenfold.problems.classification.catalogue import CLASSIFIERS
+from tenfold.config.modelling import ModelSettings
+from tenfold.config.settings import DatasetSettings
+from tenfold.evaluation.protocols import Role
+from tenfold.problems.classification.problem import CLASSIFIERS
+from tenfold.problems.design import Design
+from tenfold.problems.tabular.problem import plan
 
 OTHERS = [
     "sklearn.svm.SVC",
@@ -53,7 +58,7 @@ def test_naive_bayes_explanations_add_up_to_its_odds(bench):
     bench.configure()
     bench.feed(customers())
     found = tenfold.predict("d", bench.root / "data.csv", bench.root, explain=True)
-    parts = found["explanation"].str.extractall(r" ([+-]\d+\.\d+)")[0].astype(float)
+    parts = found["explanation"].str.extractall(r"\(([+-]\d+\.\d+)\)")[0].astype(float)
     assert set(parts.groupby(level=0).size()) == {1 + 4}
     odds = np.abs(np.log(found["p_stay"] / found["p_leave"]))
     assert parts.groupby(level=0).sum().to_numpy() == pytest.approx(odds.to_numpy(), abs=0.003)
@@ -81,7 +86,7 @@ def test_predict_says_what_is_wrong_with_a_file(bench):
         reply = bench.cli("predict", "d", file)
         assert (reply.status, reply.out) == (2, "")
         assert message in reply.err
-    assert "is the input" in bench.cli("predict", "d", "data.csv", "-o", "data.csv").err
+    assert "is an input" in bench.cli("predict", "d", "data.csv", "-o", "data.csv").err
 
 
 def test_predictions_are_text_in_a_spreadsheet_and_verbatim_elsewhere(bench):
@@ -94,12 +99,6 @@ def test_predictions_are_text_in_a_spreadsheet_and_verbatim_elsewhere(bench):
     assert set(pd.read_parquet(bench.root / "out.parquet")["prediction"]) == {"=1+1", "-"}
 
 
-@pytest.mark.parametrize("values", [np.linspace(0, 1, 80), np.arange(80) * 7 % 61 + 18])
-def test_a_continuous_target_is_refused(bench, values):
-    bench.configure()
-    assert "is continuous" in bench.feed(customers(80).assign(label=values), expect=2).why
-
-
 def test_a_table_needs_a_target(bench):
     bench.write("data.csv", customers(30))
     assert "--target" in bench.run("data.csv", expect=2).why
@@ -107,14 +106,10 @@ def test_a_table_needs_a_target(bench):
 
 
 def test_a_large_table_gets_a_smaller_forest_and_says_so():
-    from tenfold.config.modelling import ModelSettings
-    from tenfold.config.settings import DatasetSettings
-    from tenfold.problems.classification.catalogue import plan
-    from tenfold.problems.design import Design
-
-    design = Design(1_000_000, [], [], 1 / 9, "", details={"features": 20, "classes": 2})
-    forest = plan(design, DatasetSettings("f"))[-1]
+    roles, details = [Role("classifier", "log_loss", "majority")], {"features": 20, "classes": 2}
+    design = Design(1_000_000, [], roles, 1 / 9, "", details=details)
+    forest = plan(design, DatasetSettings(path="f", models={"extra_trees": ModelSettings()}))[-1]
     assert (forest.params["n_estimators"], forest.params["max_samples"]) == (100, 20_000)
     assert "scaled down" in forest.note
     own = {"extra_trees": ModelSettings(params={"n_estimators": 250})}
-    assert plan(design, DatasetSettings("f", models=own))[-1].params == {"n_estimators": 250}
+    assert plan(design, DatasetSettings(path="f", models=own))[-1].params == {"n_estimators": 250}

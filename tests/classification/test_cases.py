@@ -22,7 +22,7 @@ def test_a_rare_class_warns_and_works(bench, case):
     case("cv-rare-class")
     run = bench.run("input.arff", "--folds", 5)
     assert any("lone" in note for note in run["notes"])
-    for model in ("majority", "bernoulli_nb", "c45", "extra_trees"):
+    for model in ("majority", "bernoulli_nb", "c45", "blend"):
         tested = bench.stored(run, "evaluate", "predictions", model).query("protocol == 'cv'")
         assert sorted(tested["row"]) == list(range(11))
         assert set(tested["fold"]) == set(range(5))
@@ -45,7 +45,7 @@ def test_more_folds_than_any_class_has_rows(bench, case):
 def test_integer_labels_are_classes(bench, case):
     case("integer-class-labels")
     run = bench.run("zoo.data")
-    for model in ("bernoulli_nb", "c45", "extra_trees"):
+    for model in ("bernoulli_nb", "c45"):
         assert run.score(model, "correct", "train") == 8
     assert "animal_name" not in bench.stored(run, "preprocess", "features")
     assert bench.cli("predict", "zoo", "zoo.data").table["prediction"].tolist() == [1] * 4 + [7] * 4

@@ -11,6 +11,10 @@ from tenfold.config.values import (
     Share,
 )
 
+MetricName = Literal[
+    "log_loss", "accuracy", "balanced_accuracy", "roc_area", "pr_area", "rmse", "mae", "r2"
+]
+
 
 class PrepareSettings(Settings, frozen=True):
     """Which columns become features, and how."""
@@ -20,6 +24,7 @@ class PrepareSettings(Settings, frozen=True):
     one_hot: list[str] = []
     as_number: list[str] = []  # nominal columns whose label codes are used as numbers
     weight: str | None = None
+    function: Annotated[str, Meta(pattern=r"^[\w.]+[:.]\w+$")] | None = None  # module:function
 
 
 class EvaluateSettings(Settings, frozen=True):
@@ -34,15 +39,22 @@ class EvaluateSettings(Settings, frozen=True):
     time: str | None = None
     holdout: Annotated[float, Meta(gt=0, lt=1)] | None = None
     training: bool | None = None
-    metric: Literal["accuracy", "balanced_accuracy", "log_loss"] = "accuracy"
+    metric: MetricName | None = None
 
 
 class ModelSettings(Settings, frozen=True):
-    """A model. `estimator` is a short name or a scikit-learn class; by default the model's name."""
+    """A model. `estimator` is a short name, a class or `module:function`; by default its name."""
 
     estimator: str | None = None
     params: dict[str, Any] = {}
     grid: dict[str, list[Any]] = {}
+
+
+class Costs(Settings, frozen=True):
+    """Of flagging a row that is not of the class, and of missing one that is. Any unit will do."""
+
+    false_positive: Annotated[float, Meta(gt=0)]
+    false_negative: Annotated[float, Meta(gt=0)]
 
 
 class DecisionSettings(Settings, frozen=True):
@@ -52,3 +64,8 @@ class DecisionSettings(Settings, frozen=True):
     recall: Share | None = None
     precision: Share | None = None
     share: Share | None = None
+    costs: Costs | None = None
+
+    def __post_init__(self) -> None:
+        if [self.recall, self.precision, self.share, self.costs].count(None) != 3:
+            raise ValueError("give one of `recall`, `precision`, `share` and `costs`")

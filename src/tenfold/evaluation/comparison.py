@@ -65,7 +65,7 @@ def with_intervals(scores: pd.DataFrame, metrics: pd.DataFrame, ratio: float) ->
 
 def best_model(scores: pd.DataFrame, role: Role) -> str:
     """The best by cross-validation. The baseline wins a tie, and then the first listed."""
-    rows = scores[(scores["protocol"] == "cv") & (scores["metric"] == role.metric)]
+    rows = scores[(scores["protocol"] == role.protocol) & (scores["metric"] == role.metric)]
     merit = (rows.set_index("model")["value"] * direction(role.metric)).dropna()
     if merit.empty or merit.get(role.baseline, -np.inf) >= merit.max():
         return role.baseline
@@ -74,7 +74,7 @@ def best_model(scores: pd.DataFrame, role: Role) -> str:
 
 def compare(metrics: pd.DataFrame, role: Role, best: str, ratio: float) -> pd.DataFrame:
     """Each model against the best and the baseline. `difference` is model minus other."""
-    rows = metrics[(metrics["protocol"] == "cv") & (metrics["metric"] == role.metric)]
+    rows = metrics[(metrics["protocol"] == role.protocol) & (metrics["metric"] == role.metric)]
     by_fold = rows.pivot(index="fold", columns="model", values="value")
     found = []
     for model in rows["model"].unique():

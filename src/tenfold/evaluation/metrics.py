@@ -128,6 +128,8 @@ _METRICS = [
         meaning="how near the top of a user's list the held-out items that they liked come, "
         "from 0 to 1",
     ),
+    Metric("newcomer_ndcg", "newcomer nDCG", 1),
+    Metric("newcomer_liked_ndcg", "newcomer liked nDCG", 1),
     Metric("precision", "precision", 1),
     Metric("recall", "recall", 1),
     Metric("hit_rate", "hit rate", 1, style="percent"),

@@ -28,3 +28,5 @@ class Winner(Struct, frozen=True):
     baseline_score: float | None
     p_value: float | None
     beats_baseline: bool
+    protocol: str = "cv"
+    chosen_without_holdout: bool = False  # by cross-validation within the other rows

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from tenfold.evaluation.facts import FoldChoice, Leak
 from tenfold.evaluation.protocols import Role, Split
 
 
@@ -17,6 +18,8 @@ class Design(Struct, frozen=True):
     method: str  # the protocol in a sentence or two, for the report
     notes: list[str] = []  # sentences for the user: columns left out, defaults scaled down
     details: dict[str, Any] = {}  # the problem's own
+    folds: FoldChoice | None = None
+    leak: Leak | None = None
 
 
 class ModelPlan(Struct, frozen=True):
@@ -29,3 +32,6 @@ class ModelPlan(Struct, frozen=True):
     params: dict[str, Any] = {}
     grid: dict[str, list[Any]] = {}
     note: str | None = None  # says how a default was scaled down for size
+    package: str = ""  # holds the user's own estimator, and is named after its source
+    slow: bool = False  # so its folds are worth spreading even on a small table
+    calibrated: bool = False  # so if it loses to the baseline, there is nothing to learn

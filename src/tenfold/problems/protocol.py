@@ -1,33 +1,41 @@
 """What the pipeline needs from a kind of problem."""
 
-from importlib import import_module
-from typing import Protocol, cast
+from __future__ import annotations
 
-import pandas as pd
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, overload
 
-from tenfold.config.settings import DatasetSettings
-from tenfold.evaluation.protocols import Role, Split
-from tenfold.problems.comparison import Comparison
-from tenfold.problems.design import Design, ModelPlan
-from tenfold.problems.results import Candidate
-from tenfold.readers.reading import Reading
-from tenfold.store.stages import Output, Stage
+if TYPE_CHECKING:
+    from tenfold.config.settings import DatasetSettings
+    from tenfold.evaluation.protocols import Role, Split
+    from tenfold.problems.code import UserCode
+    from tenfold.problems.comparison import Comparison
+    from tenfold.problems.design import Design, ModelPlan
+    from tenfold.problems.joining import Tables
+    from tenfold.problems.results import Candidate, Evaluated, Prepared, Selected
+    from tenfold.problems.tabular.predictor import Predictor
+    from tenfold.readers.reading import Reading
+    from tenfold.store.stages import Output, Stage
+
+Loaded_co = TypeVar("Loaded_co", covariant=True)
 
 
-class Problem(Protocol):
+class Problem(Protocol[Loaded_co]):
     """A module that takes one kind of problem through the stages. Nothing here writes files."""
 
-    def prepare(self, data: Reading, settings: DatasetSettings) -> Output:
-        """Encoded rows and their folds, from `target`, `prepare` and `evaluate` alone.
+    def prepare(
+        self,
+        data: Reading,
+        settings: DatasetSettings,
+        current: Prepared | None,
+        code: UserCode | None,
+    ) -> Output:
+        """Encoded rows and their folds. The facts are a `Design`.
 
-        The facts are a `Design`.
+        `current` is the current model's, to inherit from, and `code` is `prepare.function`'s.
         """
 
     def plan(self, design: Design, settings: DatasetSettings) -> list[ModelPlan]:
         """The configured or default models, always with each role's baseline."""
-
-    def train(self, prepared: Stage, plan: ModelPlan) -> Output:
-        """The model fitted on all rows, with the tables that explain it."""
 
     def score_split(self, prepared: Stage, plan: ModelPlan, split: Split) -> Output:
         """Fits and tests on one thread: `predictions`, `metrics` (metric, value) and any more.
@@ -35,17 +43,34 @@ class Problem(Protocol):
         The pipeline puts `model`, `protocol` and `fold` in front and joins the splits' tables.
         """
 
-    def summarise(self, prepared: Stage, joined: dict[str, pd.DataFrame]) -> Output:
+    def summarise(self, prepared: Stage, joined: Tables, plan: ModelPlan) -> Output:
         """From one model's joined tables: `scores` (protocol, metric, value) and any more."""
+
+    def train(self, prepared: Stage, plan: ModelPlan, evaluated: Evaluated) -> Output:
+        """The model of all rows, with the tables that explain it."""
 
     def compare(self, role: Role, reference: Candidate, challenger: Candidate) -> Comparison:
         """Compares two runs' models for the gate, or raises `IncomparableError`."""
 
-    def describe(self, candidates: list[Candidate], chosen: dict[str, str]) -> Output:
-        """Small tables for the report. `chosen` maps each role to its best model's name."""
+    def describe(
+        self, candidates: list[Candidate], chosen: dict[str, str], settings: DatasetSettings
+    ) -> Output:
+        """Small tables for the report and for `load`. `chosen` names each role's best model."""
+
+    def load(self, candidate: Candidate, selected: Selected | None) -> Loaded_co:
+        """A stored model, ready for use."""
 
 
-def problem_for(kind: str) -> Problem:
-    """The problem for a `Reading.kind`."""
-    name = {"table": "classification", "ratings": "recommendation"}[kind]
-    return cast(Problem, import_module(f"tenfold.problems.{name}.problem"))
+@overload
+def problem_for(kind: Literal["table"]) -> Problem[Predictor]: ...
+@overload
+def problem_for(kind: str) -> Problem[Any]: ...
+def problem_for(kind: str) -> Problem[Any]:
+    """The problem for a `Reading.kind`. Only its own libraries are loaded."""
+    if kind == "table":
+        from tenfold.problems.tabular import problem as tables
+
+        return tables
+    from tenfold.problems.recommendation import problem as ratings
+
+    return ratings

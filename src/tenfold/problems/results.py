@@ -1,6 +1,7 @@
 """The stored results that every problem has. Light to import."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -10,11 +11,16 @@ from tenfold.store.ingested import Ingested
 from tenfold.store.stages import OptionalTable, Stage, Table
 
 
-class Prepared(Stage, frozen=True):
+class WithCode(Stage, frozen=True):
+    code = OptionalTable()  # the source of the user's own code, as it was run
+
+
+class Prepared(WithCode, frozen=True):
     """Encoded rows and their folds."""
 
     features = Table()
     folds = Table()
+    rows = Table()  # a table's: row (in the ingest stage), line, weight
 
     @property
     def design(self) -> Design:
@@ -27,9 +33,10 @@ class Evaluated(Stage, frozen=True):
     predictions = OptionalTable()
     metrics = Table()
     scores = Table()
+    inner_scores = OptionalTable()  # with a hold-out: from cross-validation within the other rows
 
 
-class Trained(Stage, frozen=True):
+class Trained(WithCode, frozen=True):
     """One model, fitted on all rows."""
 
 
@@ -44,6 +51,7 @@ class Selected(Stage, frozen=True):
     scores = Table()
     metrics = Table()
     comparisons = Table()
+    decision = OptionalTable()  # each model's threshold
 
     @property
     def leaderboard(self) -> Leaderboard:
@@ -59,3 +67,4 @@ class Candidate:
     prepared: Prepared
     trained: Trained
     evaluated: Evaluated
+    code_root: Path | None = None  # see `code.code_root`; without one, no stored code is run

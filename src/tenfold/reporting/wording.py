@@ -2,14 +2,20 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from tenfold.evaluation.metrics import UNDEFINED, metric_named
 from tenfold.evaluation.scores import Score, Winner
 from tenfold.reporting.blocks import Cell
 
-PROTOCOLS = {"cv": "Cross-validated", "holdout": "Holdout", "train": "Training data"}
+PROTOCOLS = {
+    "cv": "Cross-validated",
+    "forward": "On later events",
+    "holdout": "Holdout",
+    "train": "Training data",
+}
+_LOPSIDED = 0.8
 _UNPRINTABLE = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 
 
@@ -99,6 +105,36 @@ def interval(score: Score | Winner) -> str:
 
 def winning_score(winner: Winner) -> str:
     return f"{metric_name(winner.metric)} {metric_value(winner.metric, winner.score)}"
+
+
+def headline(winner: Winner, scores: Sequence[Score]) -> str:
+    """What the score means in use, for a reader who does not know the metric."""
+    values = {(s.model, s.metric): s.value for s in scores if s.protocol == winner.protocol}
+
+    def both(metric: str, show: Callable[[float | None], str]) -> tuple[str, str]:
+        return show(values.get((winner.model, metric))), show(values.get((winner.baseline, metric)))
+
+    if winner.role == "classifier":
+        own, plain = both("accuracy", percent)
+        accuracy = values.get((winner.model, "accuracy"))
+        wrong = percent(None if accuracy is None else 1 - accuracy)
+        text = f"right about {own} of unseen rows and wrong about {wrong}"
+        if winner.model == winner.baseline:
+            return f"{text}, by always giving the commonest class"
+        text += f"; always giving the commonest class gets {plain}"
+        # With a rare class, accuracy alone would hide all that the model has learned.
+        area = values.get((winner.model, "roc_area"))
+        if area and (values.get((winner.baseline, "accuracy")) or 0) >= _LOPSIDED:
+            text += f". It ranks a row of a class above one of another {area:.0%} of the time"
+        return text
+    if winner.role in ("regressor", "predictor"):
+        own, plain = both("mae", amount)
+        text = f"off by {own} on average, on unseen rows"
+        if winner.model == winner.baseline:
+            return text
+        guess = "always giving the mean" if winner.role == "regressor" else "the baseline"
+        return f"{text}; {guess} is off by {plain}"
+    return winning_score(winner)
 
 
 def p_value(value: float) -> str:

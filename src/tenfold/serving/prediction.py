@@ -10,9 +10,9 @@ from tenfold.config.mistakes import suggest
 from tenfold.config.project import open_project
 from tenfold.config.read import ReadSettings
 from tenfold.errors import ConfigError
-from tenfold.problems.classification.prediction import read_new_rows, score_rows
-from tenfold.problems.classification.schema import Schema
-from tenfold.problems.classification.training import load_model
+from tenfold.problems.results import Selected
+from tenfold.problems.tabular.predictor import load
+from tenfold.readers.new_rows import NewRows
 from tenfold.registry.current import current_run
 from tenfold.registry.records import open_history
 from tenfold.stages.versions import library_versions
@@ -42,17 +42,18 @@ def predict(
         raise ConfigError(
             f"Run {run.id} of {name} has no model {model!r}.", suggest(model, trained)
         )
-    prepared = history.stage(run, "preprocess")
+    selected = history.stage(run, "select").view(Selected) if "select" in run.stages else None
+    candidate = history.candidate(run, model)
+    fitted = load(candidate, selected)
     settings = msgspec.convert(summary.settings.get("read", {}), ReadSettings)
-    conventions = history.stage(run, "ingest", checked=False).manifest.facts["conventions"]
-    rows = read_new_rows(Path(file), Schema.from_stage(prepared), settings, conventions)
-    fitted = load_model(prepared, history.stage(run, f"train/{model}"), trained[model])
+    reader = NewRows(candidate.ingested.schema(settings), fitted.needed, verbatim=fitted.shown)
     then, now = summary.versions["scikit-learn"], library_versions()["scikit-learn"]
-    if then != now and fitted.encoder is not None:
+    if then != now and fitted.uses_sklearn:
         log.warning(
             "%s was trained with scikit-learn %s, and this is %s. Run it again to be sure of it.",
             name,
             then,
             now,
         )
-    return score_rows(fitted, rows, explained=explain)
+    parts = [fitted.predict(rows.frame, explain) for rows in reader.from_file(Path(file))]
+    return pd.concat(parts, ignore_index=True)

@@ -1,16 +1,21 @@
 """The evaluate stage: one model, tested on each split."""
 
 import logging
+from typing import Any
 
-import pandas as pd
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tenfold.config.job import Job
 from tenfold.evaluation.comparison import with_intervals
 from tenfold.evaluation.protocols import Split
+from tenfold.problems.code import UserCode, is_own_code
 from tenfold.problems.design import ModelPlan
-from tenfold.problems.protocol import problem_for
+from tenfold.problems.importer import install, package_name
+from tenfold.problems.joining import INTERIM, join_splits
+from tenfold.problems.protocol import Problem, problem_for
 from tenfold.problems.results import Evaluated, Prepared
+from tenfold.stages.code import code_for
 from tenfold.stages.keys import (
     StageKey,
     job_folder,
@@ -25,6 +30,7 @@ from tenfold.store.views import remove_leftovers
 log = logging.getLogger(__name__)
 # Below this, a task and a stored result for each fold cost more than they save.
 _ROWS_WORTH_SPREADING = 20_000
+_FEW_ROWS = 500  # the same, for a slow model
 
 
 class ModelWork(Struct, frozen=True):
@@ -37,23 +43,40 @@ class ModelWork(Struct, frozen=True):
     plan: ModelPlan
     train_key: StageKey
     evaluate_key: StageKey
+    code: UserCode | None = None  # of the user's own estimator
+
+    def problem(self) -> Problem[Any]:
+        """With the estimator's code ready in this process, which may be another machine's."""
+        if self.code:
+            install(self.code)
+        return problem_for(self.kind)
 
 
 def plan_work(job: Job, ingested: Ingested, prepared: Prepared) -> list[ModelWork]:
     kind = ingested.about.kind
     plans = {p.name: p for p in problem_for(kind).plan(prepared.design, job.settings)}
-    train_keys = model_keys(job, "train", prepared.digest, plans)
-    evaluate_keys = model_keys(job, "evaluate", prepared.digest, plans)
-    return [
-        ModelWork(job, kind, ingested, prepared, plan, train_keys[name], evaluate_keys[name])
+    codes = {
+        name: code_for(job, plan.estimator, f"train/{name}")
         for name, plan in plans.items()
+        if is_own_code(plan.estimator)
+    }
+    plans |= {n: replace(plans[n], package=package_name(code)) for n, code in codes.items()}
+    keyed = {n: (plan, codes[n].digest) if n in codes else plan for n, plan in plans.items()}
+    train_keys = model_keys(job, "train", prepared.digest, keyed)
+    evaluate_keys = model_keys(job, "evaluate", prepared.digest, keyed)
+    return [
+        ModelWork(
+            job, kind, ingested, prepared, plan, train_keys[n], evaluate_keys[n], codes.get(n)
+        )
+        for n, plan in plans.items()
     ]
 
 
 def splits_to_spread(work: ModelWork) -> list[Split]:
     """The splits that deserve a task each: on Dask, or with enough rows."""
     design = work.prepared.design
-    worthwhile = work.job.project.settings.dask or design.rows >= _ROWS_WORTH_SPREADING
+    slow = design.rows >= _ROWS_WORTH_SPREADING or (work.plan.slow and design.rows >= _FEW_ROWS)
+    worthwhile = work.job.project.settings.dask or slow
     return design.splits if worthwhile and not stored(work.job, work.evaluate_key) else []
 
 
@@ -73,15 +96,15 @@ def evaluate(work: ModelWork, parts: list[Stage]) -> Evaluated:
             results = [{name: part.table(name) for name in part.table_names()} for part in parts]
         else:
             results = [_score(work, split).tables for split in design.splits]
-        joined = _join(work.plan.name, design.splits, results)
-        summary = dict(problem_for(work.kind).summarise(work.prepared, joined).tables)
-        summary["scores"] = with_intervals(
-            summary["scores"], joined["metrics"], design.test_to_train
+        tables = join_splits(work.plan.name, design.splits, results)
+        tables |= work.problem().summarise(work.prepared, tables, work.plan).tables
+        tables[Evaluated.scores] = with_intervals(
+            tables[Evaluated.scores], tables[Evaluated.metrics], design.test_to_train
         )
-        for table in summary.values():
+        for table in tables.values():
             if "model" not in table:
                 table.insert(0, "model", work.plan.name)
-        return Output(joined | summary)
+        return Output({name: t for name, t in tables.items() if not name.startswith(INTERIM)})
 
     return reuse_or_compute(work.job, work.evaluate_key, compute).view(Evaluated)
 
@@ -96,22 +119,4 @@ def forget_splits(job: Job) -> None:
 def _score(work: ModelWork, split: Split) -> Output:
     name = f"fold {split.fold + 1}" if split.protocol == "cv" else split.protocol
     log.debug("%s: testing %s, %s", work.job.name, work.plan.name, name)
-    return problem_for(work.kind).score_split(work.prepared, work.plan, split)
-
-
-def _join(
-    model: str, splits: list[Split], results: list[dict[str, pd.DataFrame]]
-) -> dict[str, pd.DataFrame]:
-    protocols = pd.Categorical([split.protocol for split in splits])
-    folds = pd.array([split.fold for split in splits], dtype="int32").to_numpy()
-    joined = {}
-    for name in sorted({name for tables in results for name in tables}):
-        lengths = [len(tables.get(name, ())) for tables in results]
-        table = pd.concat([t.pop(name) for t in results if name in t], ignore_index=True)
-        front = {
-            "model": pd.Categorical([model]).repeat(len(table)),
-            "protocol": protocols.repeat(lengths),
-            "fold": folds.repeat(lengths),
-        }
-        joined[name] = pd.concat([pd.DataFrame(front, copy=False), table], axis=1)
-    return joined
+    return work.problem().score_split(work.prepared, work.plan, split)

@@ -4,47 +4,81 @@ import dataclasses
 import logging
 from typing import Any
 
+import numpy as np
+from msgspec.structs import replace
+
 from tenfold.config.job import Job
+from tenfold.problems.importer import code_table
 from tenfold.problems.protocol import problem_for
 from tenfold.problems.results import Prepared
 from tenfold.quality.results import Validated
 from tenfold.readers.reading import Reading
-from tenfold.stages.keys import (
-    reuse_or_compute,
-    stage_key,
-)
+from tenfold.stages.code import code_for
+from tenfold.stages.keys import StageKey, job_folder, key_inputs, reuse_or_compute
+from tenfold.store.files import hash_value
 from tenfold.store.ingested import Ingested
 from tenfold.store.stages import Output
 
 log = logging.getLogger(__name__)
+# A table is sampled beyond either limit, but never to fewer rows than the least.
+_MOST_ROWS, _MOST_CELLS, _LEAST_ROWS = 2_000_000, 50_000_000, 100_000
 
 
 def prepare(
     job: Job, ingested: Ingested, validated: Validated, current: Prepared | None
 ) -> Prepared:
+    settings, name = job.settings, job.settings.prepare.function
+    code = code_for(job, name, "preprocess") if name else None
+
     def compute() -> Output:
         log.debug("%s: preprocessing", job.name)
-        rows = validated.table("quarantine")["row"] if validated.has("quarantine") else []
-        data = _without_rows(ingested.reading(), rows)
-        return problem_for(data.kind).prepare(data, job.settings)
+        data, notes = _training_rows(ingested, validated, settings.evaluate.seed)
+        output = problem_for(data.kind).prepare(data, settings, current, code)
+        tables = output.tables | ({Prepared.code: code_table(code)} if code else {})
+        return Output(tables, replace(output.facts, notes=[*notes, *output.facts.notes]))
 
-    data = ingested.digest, validated.manifest.files.get("quarantine.parquet")
-    own = job.settings.prepare, job.settings.evaluate
-    return reuse_or_compute(
-        job, stage_key(job, "preprocess", module=__name__, data=data, settings=own), compute
-    ).view(Prepared)
-
-
-def _without_rows(data: Reading, rows: Any) -> Reading:
-    """The reading less some rows. `origin` gains `row`, each row's place in the ingest stage."""
-    origin = data.origin.assign(row=data.origin.index)
-    if not len(rows):
-        return dataclasses.replace(data, origin=origin)
-    frame = data.frame.drop(index=rows).reset_index(drop=True)
-    for name in frame.select_dtypes("category").columns.difference(data.declared):
-        frame[name] = frame[name].cat.remove_unused_categories()
-    return dataclasses.replace(
-        data,
-        frame=frame,
-        origin=origin.drop(index=rows).reset_index(drop=True),
+    inputs = key_inputs(
+        __name__,
+        data=(ingested.digest, validated.manifest.files.get(f"{Validated.quarantine}.parquet")),
+        settings=(settings.prepare, settings.evaluate, settings.recommend, settings.read.types),
+        user_code=code and code.digest,
     )
+    inputs["inherited"] = _inherited(inputs, current)
+    key = StageKey(job_folder(job) / "preprocess" / hash_value(inputs), inputs)
+    return reuse_or_compute(job, key, compute).view(Prepared)
+
+
+def _inherited(inputs: dict[str, str], current: Prepared | None) -> str:
+    """A stage that inherits from itself is unchanged, so it keeps its key."""
+    if current is None:
+        return ""
+    if inputs.items() <= current.manifest.inputs.items():
+        return current.manifest.inputs["inherited"]
+    design = current.design
+    folds = design.folds and design.folds.inherited()
+    return hash_value(design.roles[0].name, design.details.get("target"), folds)
+
+
+def _training_rows(
+    ingested: Ingested, validated: Validated, seed: int
+) -> tuple[Reading, list[str]]:
+    """`origin` gains `row`, each row's place in the ingest stage."""
+    about, quarantine = ingested.about, validated.quarantine
+    most = min(_MOST_ROWS, max(_MOST_CELLS // max(len(about.columns), 1), _LEAST_ROWS))
+    rows: Any = np.arange(about.rows)
+    notes = []
+    if about.kind == "table" and about.rows > most:
+        rows = np.sort(np.random.default_rng(seed).choice(about.rows, most, replace=False))
+        notes.append(
+            f"The table is too large to train on whole, so models and scores come from a random "
+            f"sample of {most:,} of its {about.rows:,} rows. The checks saw them all."
+        )
+    if quarantine is not None:
+        rows = rows[~np.isin(rows, quarantine["row"])]
+    if len(rows) == about.rows:
+        data = ingested.reading()
+    else:
+        data = ingested.reading(rows=rows)
+        for name in data.frame.select_dtypes("category").columns.difference(data.declared):
+            data.frame[name] = data.frame[name].cat.remove_unused_categories()
+    return dataclasses.replace(data, origin=data.origin.assign(row=rows)), notes

@@ -4,44 +4,63 @@ from typing import Any
 
 import msgspec
 import pandas as pd
+from msgspec.structs import replace
 
 from tenfold.config.job import Job
 from tenfold.evaluation.comparison import LEVEL, best_model, compare
 from tenfold.evaluation.metrics import direction
 from tenfold.evaluation.protocols import Role
 from tenfold.evaluation.scores import Score, Winner
-from tenfold.problems.design import Design
+from tenfold.problems.design import ModelPlan
 from tenfold.problems.protocol import problem_for
-from tenfold.problems.results import Candidate, Leaderboard, Selected
+from tenfold.problems.results import Candidate, Evaluated, Leaderboard, Selected
 from tenfold.stages.keys import reuse_or_compute, stage_key
 from tenfold.store.stages import Output
 
 
 def select(job: Job, candidates: list[Candidate]) -> Selected:
     digests = [(each.plan, each.evaluated.digest, each.trained.digest) for each in candidates]
-    key = stage_key(job, "select", module=__name__, data=digests)
-    return reuse_or_compute(job, key, lambda: _rank_models(candidates)).view(Selected)
+    key = stage_key(job, "select", module=__name__, data=digests, settings=job.settings.decision)
+    return reuse_or_compute(job, key, lambda: _rank_models(job, candidates)).view(Selected)
 
 
-def _rank_models(candidates: list[Candidate]) -> Output:
-    design = candidates[0].prepared.facts(Design)
-    scores, metrics = (_gather(candidates, name) for name in ("scores", "metrics"))
+def _rank_models(job: Job, candidates: list[Candidate]) -> Output:
+    design = candidates[0].prepared.design
+    scores, metrics = (_gather(candidates, name) for name in (Evaluated.scores, Evaluated.metrics))
+    # A hold-out score is honest only if its rows had no say in which model gets it.
+    within = all(each.evaluated.has(Evaluated.inner_scores) for each in candidates)
+    deciding = (
+        _gather(candidates, Evaluated.inner_scores).assign(protocol="cv") if within else scores
+    )
     listed = msgspec.convert(_records(scores), list[Score])
     winners, comparisons = [], []
-    for role in design.roles:
-        entrants = [each.plan.name for each in candidates if role.name in each.plan.roles]
-        best = best_model(scores[scores["model"].isin(entrants)], role)
+    for planned in design.roles:
+        plans = [each.plan for each in candidates if planned.name in each.plan.roles]
+        entrants = [plan.name for plan in plans]
+        role, best = _best(deciding[deciding["model"].isin(entrants)], planned, plans)
         tests = compare(metrics[metrics["model"].isin(entrants)], role, best, design.test_to_train)
         comparisons += _records(tests)
-        winners.append(_winner(role, best, listed, _records(tests)))
+        winner = _winner(role, best, listed, _records(tests))
+        winners.append(replace(winner, chosen_without_holdout=within))
     columns = ["role", "metric", "model", "against", "other", "difference", "p_value"]
     table = pd.DataFrame(comparisons, columns=columns).astype(
         {"difference": float, "p_value": float}
     )
     chosen = {winner.role: winner.model for winner in winners}
-    described = problem_for(candidates[0].ingested.about.kind).describe(candidates, chosen).tables
+    problem = problem_for(candidates[0].ingested.about.kind)
+    described = problem.describe(candidates, chosen, job.settings).tables
     tables = {Selected.scores: scores, Selected.metrics: metrics, Selected.comparisons: table}
     return Output(tables | described, Leaderboard(listed, winners))
+
+
+def _best(scores: pd.DataFrame, role: Role, plans: list[ModelPlan]) -> tuple[Role, str]:
+    """The role, with the metric that did decide, and its best model."""
+    best = best_model(scores, role)
+    if best == role.baseline and role.fallback and not any(plan.calibrated for plan in plans):
+        instead = replace(role, metric=role.fallback)
+        if (other := best_model(scores, instead)) != best:
+            return instead, other
+    return role, best
 
 
 def _gather(candidates: list[Candidate], name: str) -> pd.DataFrame:
@@ -54,7 +73,9 @@ def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def _winner(role: Role, best: str, scores: list[Score], tests: list[dict[str, Any]]) -> Winner:
-    by_model = {s.model: s for s in scores if (s.protocol, s.metric) == ("cv", role.metric)}
+    by_model = {
+        s.model: s for s in scores if (s.protocol, s.metric) == (role.protocol, role.metric)
+    }
     test = next((t for t in tests if (t["model"], t["against"]) == (best, "baseline")), {})
     p_value = test.get("p_value")
     significant = p_value is not None and p_value < 1 - LEVEL
@@ -69,4 +90,5 @@ def _winner(role: Role, best: str, scores: list[Score], tests: list[dict[str, An
         baseline_score=by_model[role.baseline].value,
         p_value=p_value,
         beats_baseline=significant and test["difference"] * direction(role.metric) > 0,
+        protocol=role.protocol,
     )

@@ -2,12 +2,13 @@
 
 import logging
 
-from tenfold.problems.protocol import problem_for
+from msgspec.structs import replace
+
+from tenfold.problems.code import code_root
+from tenfold.problems.importer import code_table
 from tenfold.problems.results import Candidate, Evaluated, Trained
 from tenfold.stages.evaluate import ModelWork
-from tenfold.stages.keys import (
-    reuse_or_compute,
-)
+from tenfold.stages.keys import reuse_or_compute
 from tenfold.store.stages import Output
 
 log = logging.getLogger(__name__)
@@ -16,7 +17,10 @@ log = logging.getLogger(__name__)
 def train(work: ModelWork, evaluated: Evaluated) -> Candidate:
     def compute() -> Output:
         log.debug("%s: training %s", work.job.name, work.plan.name)
-        return problem_for(work.kind).train(work.prepared, work.plan)
+        output = work.problem().train(work.prepared, work.plan, evaluated)
+        code = {Trained.code: code_table(work.code)} if work.code else {}
+        return replace(output, tables=output.tables | code)
 
     trained = reuse_or_compute(work.job, work.train_key, compute).view(Trained)
-    return Candidate(work.plan, work.ingested, work.prepared, trained, evaluated)
+    root = code_root(work.job.project)
+    return Candidate(work.plan, work.ingested, work.prepared, trained, evaluated, root)

@@ -3,53 +3,39 @@
 import numpy as np
 import pandas as pd
 
-from tenfold.problems.classification.evaluation import probability_columns
-from tenfold.problems.classification.preparation import ROLE
-from tenfold.problems.classification.sample import load_sample
-from tenfold.problems.classification.schema import Schema, as_text
+from tenfold.config.settings import DatasetSettings
+from tenfold.evaluation.losses import likeliest
+from tenfold.problems.classification.thresholds import decision_tables
+from tenfold.problems.joining import Tables
 from tenfold.problems.results import Candidate
-from tenfold.store.stages import Output
+from tenfold.problems.tabular.description import MOST_MISTAKES, gather, named_rows
+from tenfold.problems.tabular.predictions import held_out
+from tenfold.problems.tabular.results import EvaluatedTable, SelectedTable, TrainedTable
+from tenfold.problems.tabular.sample import Sample
 
 _MOST_NODES = 2_000
 _LONGEST_TREE_TEXT = 200_000
 _MOST_BAYES_FEATURES = 40
-_MOST_MISTAKES = 20
 
 
-def describe(candidates: list[Candidate], chosen: dict[str, str]) -> Output:
-    winner = next(each for each in candidates if each.plan.name == chosen[ROLE])
-    sample = load_sample(winner.prepared)
-    schema = sample.schema
-    weights = np.bincount(sample.labels, sample.weights, len(schema.classes))
-    parts: dict[str, list[pd.DataFrame]] = {
-        "classes": [pd.DataFrame({"class": schema.class_names, "weight": weights})],
-        "features": [winner.prepared.table("columns", ["feature", "source", "kind"])],
-        "roc": [winner.evaluated.table("roc")],
-        "mistakes": [_mistakes(winner, schema)],
-    }
-    for candidate in candidates:
-        for name, table in _model_tables(candidate).items():
-            parts.setdefault(name, []).append(table)
-    return Output({name: pd.concat(each, ignore_index=True) for name, each in parts.items()})
-
-
-def _model_tables(candidate: Candidate) -> dict[str, pd.DataFrame]:
-    tables = {
-        name: candidate.evaluated.table(name)
-        for name in ("confusion", "class_scores", "calibration", "tuning")
-        if candidate.evaluated.has(name)
-    }
+def describe(
+    sample: Sample, candidates: list[Candidate], winner: Candidate, settings: DatasetSettings
+) -> Tables:
+    names = sample.schema.class_names
+    weights = np.bincount(sample.labels, sample.weights, len(names))
+    scores = [EvaluatedTable.confusion, EvaluatedTable.class_scores, EvaluatedTable.calibration]
+    tables = gather(candidates, scores) | gather([winner], [EvaluatedTable.roc])
     shorten = {
-        "importances": lambda table: table,
-        "tree": _top_of_tree,
-        "tree_text": _start_of_text,
-        "bayes": _most_telling,
+        TrainedTable.tree: _top_of_tree,
+        TrainedTable.tree_text: _start_of_text,
+        TrainedTable.bayes: _most_telling,
     }
-    for name, cut in shorten.items():
-        if candidate.trained.has(name):
-            tables[name] = cut(candidate.trained.table(name))
-            tables[name].insert(0, "model", candidate.plan.name)
-    return tables
+    for name, table in gather(candidates, list(shorten)).items():
+        parts = [shorten[name](own) for _, own in table.groupby("model", sort=False)]
+        tables[name] = pd.concat(parts, ignore_index=True)
+    tables[SelectedTable.classes] = pd.DataFrame({"class": names, "weight": weights})
+    tables[SelectedTable.mistakes] = _mistakes(sample, winner)
+    return tables | decision_tables(sample, candidates, winner, settings.decision)
 
 
 def _top_of_tree(tree: pd.DataFrame) -> pd.DataFrame:
@@ -75,29 +61,12 @@ def _most_telling(bayes: pd.DataFrame) -> pd.DataFrame:
     return bayes[bayes["feature"].isin(spread.nlargest(_MOST_BAYES_FEATURES).index)]
 
 
-def _mistakes(winner: Candidate, schema: Schema) -> pd.DataFrame:
-    table = winner.evaluated.table(
-        "predictions", ["protocol", "row", "line", "actual", "predicted"]
-    )
-    shares = winner.evaluated.table("predictions", probability_columns(schema))
-    table["probability"] = shares.max(axis=1).astype(float)
-    worst = (
-        table[(table["protocol"] == "cv") & (table["actual"] != table["predicted"])]
-        .sort_values(["probability", "row"], ascending=[False, True], kind="stable")
-        .drop_duplicates("row")
-        .head(_MOST_MISTAKES)
-    )
-    names = [None] * len(worst)
-    if schema.identifiers:
-        [(_, column)] = winner.ingested.table("data", schema.identifiers[:1]).items()
-        names = column.iloc[worst["row"]].astype("str").tolist()
-    return pd.DataFrame(
-        {
-            "model": winner.plan.name,
-            "line": worst["line"].to_numpy(),
-            "name": pd.array(names, "str"),
-            "actual": pd.array(as_text(pd.Index(worst["actual"].tolist())), "str"),
-            "predicted": pd.array(as_text(pd.Index(worst["predicted"].tolist())), "str"),
-            "probability": worst["probability"].to_numpy(),
-        }
+def _mistakes(sample: Sample, winner: Candidate) -> pd.DataFrame:
+    outputs, names = held_out(winner), pd.array(sample.schema.class_names, "str")
+    predicted, sureness = likeliest(outputs), pd.Series(outputs.max(axis=1))
+    worst = sureness[predicted != sample.labels].dropna().nlargest(MOST_MISTAKES)
+    return named_rows(sample, winner, worst.index).assign(
+        actual=names[sample.labels[worst.index]],
+        predicted=names[predicted[worst.index]],
+        probability=worst.to_numpy(),
     )

@@ -1,54 +1,47 @@
-"""Testing a model on one split, and summing up its splits."""
+"""The scores of predicted classes."""
 
 import math
 
 import numpy as np
 import pandas as pd
 
-from tenfold.evaluation.protocols import Split
-from tenfold.evaluation.splits import stored_sides
-from tenfold.problems.classification.fitting import fit_tuned
-from tenfold.problems.classification.sample import Sample, load_sample
-from tenfold.problems.classification.schema import Schema
+from tenfold.evaluation.losses import likeliest
+from tenfold.evaluation.splits import Mask
 from tenfold.problems.classification.scores import Floats, Predictions, wilson_interval
-from tenfold.problems.design import ModelPlan
-from tenfold.store.stages import Output, Stage
+from tenfold.problems.joining import Tables
+from tenfold.problems.tabular.results import EvaluatedTable
+from tenfold.problems.tabular.sample import Sample
+from tenfold.problems.tabular.schema import Schema
 
 _MOST_DOUBLES = 10_000_000  # beyond so many probabilities, they are stored as float32
 _CURVE_POINTS = 200
 _CALIBRATION_BINS = 10
 
 
-def probability_columns(schema: Schema) -> list[str]:
-    return [f"p_{name}" for name in schema.class_names]
-
-
-def score_split(prepared: Stage, plan: ModelPlan, split: Split) -> Output:
-    sample = load_sample(prepared)
-    schema, (train, test) = sample.schema, stored_sides(sample.folds, sample.design.details, split)
-    model, tuning = fit_tuned(sample, train, plan)
-    probabilities = model.probabilities(sample.features(test))
+def score(sample: Sample, train: Mask, test: Mask, probabilities: Floats) -> Tables:
+    schema = sample.schema
     found = Predictions(
-        sample.labels[test], probabilities.argmax(axis=1), probabilities, sample.weights[test]
+        sample.labels[test], likeliest(probabilities), probabilities, sample.weights[test]
     )
-    prior = np.bincount(sample.labels[train], sample.weights[train], len(schema.classes)) + 1
+    prior = np.bincount(sample.labels[train], sample.weights[train], len(schema.class_names)) + 1
     sums = found.error_sums(prior / prior.sum())
     metrics = pd.DataFrame(found.summary(sums).items(), columns=["metric", "value"])
     labels = sample.rows[test].reset_index(drop=True)
     labels["actual"] = pd.Categorical.from_codes(found.actual, schema.classes)
     labels["predicted"] = pd.Categorical.from_codes(found.predicted, schema.classes)
-    large = len(sample.labels) * len(schema.classes) > _MOST_DOUBLES
+    large = len(sample.labels) * len(schema.class_names) > _MOST_DOUBLES
     stored = pd.DataFrame(
-        probabilities, columns=probability_columns(schema), dtype="float32" if large else float
+        probabilities, columns=schema.output_columns, dtype="float32" if large else float
     )
-    predictions = pd.concat([labels, stored], axis=1)
-    tables = {"predictions": predictions, "metrics": metrics, "error_sums": pd.DataFrame([sums])}
-    return Output(tables | tuning)
+    return {
+        EvaluatedTable.predictions: pd.concat([labels, stored], axis=1),
+        EvaluatedTable.metrics: metrics,
+        EvaluatedTable.error_sums: pd.DataFrame([sums]),
+    }
 
 
-def summarise(prepared: Stage, joined: dict[str, pd.DataFrame]) -> Output:
-    sample = load_sample(prepared)
-    table, error_sums = joined["predictions"], joined["error_sums"]
+def summarise(sample: Sample, joined: Tables) -> Tables:
+    table, error_sums = joined[EvaluatedTable.predictions], joined[EvaluatedTable.error_sums]
     parts: dict[str, list[pd.DataFrame]] = {}
     for protocol in table["protocol"].unique():
         # Repeats test each row again, so counts are for one pass on average.
@@ -62,15 +55,16 @@ def summarise(prepared: Stage, joined: dict[str, pd.DataFrame]) -> Output:
             part.insert(0, "protocol", protocol)
             parts.setdefault(name, []).append(part)
         if protocol == "cv":
-            parts |= {"roc": [_roc(sample.schema, found)], "calibration": [_calibration(found)]}
-    return Output({name: pd.concat(each, ignore_index=True) for name, each in parts.items()})
+            parts[EvaluatedTable.roc] = [_roc(sample.schema, found)]
+            parts[EvaluatedTable.calibration] = [_calibration(found)]
+    return {name: pd.concat(each, ignore_index=True) for name, each in parts.items()}
 
 
 def _predictions(table: pd.DataFrame, schema: Schema, passes: int) -> Predictions:
     return Predictions(
         table["actual"].cat.codes.to_numpy(),
         table["predicted"].cat.codes.to_numpy(),
-        table[probability_columns(schema)].to_numpy(),
+        table[schema.output_columns].to_numpy(),
         table["weight"].to_numpy() / passes,
     )
 
@@ -91,9 +85,11 @@ def _protocol_tables(
     by_class = found.by_class()
     by_class.insert(0, "class", names)
     return {
-        "scores": scores,
-        "confusion": pd.DataFrame(confusion | {"weight": found.confusion[actual, predicted]}),
-        "class_scores": by_class,
+        EvaluatedTable.scores: scores,
+        EvaluatedTable.confusion: pd.DataFrame(
+            confusion | {"weight": found.confusion[actual, predicted]}
+        ),
+        EvaluatedTable.class_scores: by_class,
     }
 
 

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from tenfold.evaluation.comparison import LEVEL
+from tenfold.evaluation.losses import LEAST_PROBABILITY, rarer_classes
 from tenfold.evaluation.splits import Integers
 
 Floats = NDArray[Any]
-_LEAST_PROBABILITY = np.finfo(float).eps  # as in scikit-learn's log loss
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Predictions:
             "squared": np.maximum(squares - 2 * given + 1, 0),
             "prior_absolute": 2 * (1 - prior[self.actual]),
             "prior_squared": prior @ prior - 2 * prior[self.actual] + 1,
-            "surprise": -np.log(np.maximum(given, _LEAST_PROBABILITY)),
+            "surprise": -np.log(np.maximum(given, LEAST_PROBABILITY)),
         }
         return {name: float((error * self.weights).sum()) for name, error in errors.items()}
 
@@ -94,6 +94,7 @@ class Predictions:
         cells, chance = total * len(actual), _ratio(actual @ predicted, total)
         areas = np.array([curve.roc_area() for curve in self.curves])
         recalls, known = _ratio(np.diag(self.confusion), actual), ~np.isnan(areas)
+        precisions = [self.curves[code].prc_area() for code in rarer_classes(actual)]
         figures = {
             "correct": correct,
             "incorrect": total - correct,
@@ -106,6 +107,7 @@ class Predictions:
             "rrse": np.sqrt(_ratio(sums["squared"], sums["prior_squared"])),
             "log_loss": _ratio(sums["surprise"], total),
             "roc_area": _ratio(areas[known] @ actual[known], actual[known].sum()),
+            "pr_area": _ratio(sum(precisions), len(precisions) * known.any()),
         }
         return {name: float(value) for name, value in figures.items()}
 
@@ -136,23 +138,6 @@ def wilson_interval(share: float, rows: float) -> tuple[float, float]:
     centre = share + z**2 / (2 * rows)
     half = z * np.sqrt(share * (1 - share) / rows + z**2 / (4 * rows**2))
     return (centre - half) / (1 + z**2 / rows), (centre + half) / (1 + z**2 / rows)
-
-
-def row_merits(metric: str, probabilities: Floats, labels: Integers, weights: Floats) -> Floats:
-    """Each row's part in a metric, higher being better. A label of -1 is unknown to the model."""
-    if metric == "log_loss":
-        given = np.where(labels < 0, 0, probabilities[np.arange(len(labels)), labels])
-        merits = np.log(np.maximum(given, _LEAST_PROBABILITY))
-    else:
-        merits = (probabilities.argmax(axis=1) == labels).astype(float)
-    return merits * row_shares(metric, labels, weights)
-
-
-def row_shares(metric: str, labels: Integers, weights: Floats) -> Floats:
-    """How much each row counts in a metric. The mean is 1."""
-    if metric == "balanced_accuracy":
-        weights = np.nan_to_num(_ratio(weights, np.bincount(labels + 1, weights)[labels + 1]))
-    return np.nan_to_num(_ratio(weights * len(weights), weights.sum()))
 
 
 def _ratio(above: Any, below: Any) -> Any:

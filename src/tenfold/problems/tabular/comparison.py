@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 
 from tenfold.errors import DataError
+from tenfold.evaluation.metrics import metric_named
 from tenfold.evaluation.protocols import Role
 from tenfold.evaluation.splits import Integers, Mask
-from tenfold.problems.classification.evaluation import probability_columns
-from tenfold.problems.classification.schema import Schema, label_codes
-from tenfold.problems.classification.scores import Floats, row_merits, row_shares
-from tenfold.problems.classification.training import load_model
+from tenfold.problems.classification.scores import Floats
 from tenfold.problems.comparison import Comparison, IncomparableError
 from tenfold.problems.design import Design
 from tenfold.problems.results import Candidate
 from tenfold.problems.tabular.matching import Pairs, Rows, hash_columns, match_rows
+from tenfold.problems.tabular.predictor import load
+from tenfold.problems.tabular.schema import Schema, label_codes
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def compare(role: Role, reference: Candidate, challenger: Candidate) -> Comparis
 def _load(candidate: Candidate) -> _Side:
     schema, rows = Schema.from_stage(candidate.prepared), candidate.prepared.table("rows")
     frame = candidate.ingested.table("data").take(rows["row"]).reset_index(drop=True)
-    columns = probability_columns(schema)
+    columns = schema.output_columns
     table = candidate.evaluated.table("predictions", ["protocol", "row", *columns])
     tested = table[table["protocol"] == "cv"].drop_duplicates("row").set_index("row")
     held_out = tested[columns].reindex(rows["row"]).to_numpy()
@@ -97,14 +97,9 @@ def _home_gains(
     if unseen.any():
         guessed[unseen] = _live_probabilities(guest, home.frame[unseen])
     both = ~np.isnan(guessed[:, 0] + home.held_out[:, 0])
-    ones = np.ones(both.sum())
-    gains = row_merits(_unweighted(metric), home.held_out[both], labels[both], ones)
-    gains -= row_merits(_unweighted(metric), guessed[both], as_guest_sees[both], ones)
-    return gains * row_shares(metric, labels[both], home.weights[both])
-
-
-def _unweighted(metric: str) -> str:
-    return "accuracy" if metric == "balanced_accuracy" else metric
+    losses, weights = metric_named(metric).row_losses, home.weights[both]
+    theirs = losses(as_guest_sees[both], guessed[both], weights)
+    return theirs - losses(labels[both], home.held_out[both], weights)
 
 
 def _in_a_seen_group(home: _Side, guest: _Side) -> Mask:
@@ -118,11 +113,7 @@ def _in_a_seen_group(home: _Side, guest: _Side) -> Mask:
 
 def _live_probabilities(side: _Side, frame: pd.DataFrame) -> Floats | float:
     """NaN if the rows lack a column that the model needs."""
-    if not side.schema.sources.keys() <= set(frame.columns):
-        return np.nan
     try:
-        matrix = side.schema.encode(frame)
+        return load(side.candidate).outputs(frame)
     except DataError:
         return np.nan
-    stored = side.candidate
-    return load_model(stored.prepared, stored.trained, stored.plan).probabilities(matrix)

@@ -24,8 +24,8 @@ from tenfold.evaluation.splits import (
     refuse_identical_repeats,
     rows_ratio,
 )
-from tenfold.problems.classification.columns import require_columns
 from tenfold.problems.tabular.chronology import time_ranks
+from tenfold.problems.tabular.columns import require_columns
 from tenfold.problems.tabular.copies import find_copies
 from tenfold.problems.tabular.entities import group_codes
 from tenfold.problems.tabular.structure import Structure

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tenfold.evaluation.splits import Integers, Mask
-from tenfold.problems.classification.schema import as_text
+from tenfold.problems.tabular.schema import as_text
 
 Hashes = NDArray[np.uint64]
 _NEARLY_ALL = 0.99

@@ -10,10 +10,10 @@ from sklearn.model_selection import KFold
 from sklearn.naive_bayes import BernoulliNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
-from sklearn.utils import get_tags
+from sklearn.utils import InputTags, get_tags
 
 from tenfold.problems.classification.bins import Bins
-from tenfold.problems.classification.schema import Feature, Matrix, Schema
+from tenfold.problems.tabular.schema import Feature, Matrix, Schema
 
 _DENSE_CELLS = 50_000_000
 _MOST_DENSE_VALUES = 32
@@ -25,24 +25,33 @@ _ENCODED_NAME = re.compile(r"(missingindicator_)?x(\d+)(?:_(.*))?", re.S)
 def new_encoder(
     estimator: Any, schema: Schema, matrix: Matrix, seed: int, *, raw_numbers: bool
 ) -> ColumnTransformer:
-    """`raw_numbers` leaves numbers as they are, for a naive Bayes that was told where to cut."""
+    """`raw_numbers` neither bins nor scales: for the user's own estimator, or a set `binarize`."""
+    tags = input_tags(estimator)
     kinds: dict[str, list[int]] = {"flag": [], "number": [], "nominal": []}
     rows = len(matrix)
     for index, feature in enumerate(schema.features):
         if not np.isnan(matrix[:, index]).all():
             kinds[_kind(schema, feature)].append(index)
-    if isinstance(estimator, BernoulliNB) or get_tags(estimator).input_tags.positive_only:
+    if isinstance(estimator, BernoulliNB) or tags.positive_only:
         most = max(_MOST_DENSE_VALUES, rows // _ROWS_FOR_EACH_SPARSE_VALUE)
         parts = [
             (_imputer("most_frequent"), kinds["flag"]),
             (_imputer("median") if raw_numbers else Bins(), kinds["number"]),
             *_one_hot(schema, kinds["nominal"], most),
         ]
-        threshold = float(get_tags(estimator).input_tags.sparse)
+        threshold = float(tags.sparse)
     else:
-        parts, threshold = _dense_parts(estimator, schema, kinds, rows, seed), 0.0
+        parts, threshold = _dense_parts(estimator, schema, kinds, rows, seed, raw_numbers), 0.0
     named = [(str(place), *part) for place, part in enumerate(parts) if part[1]]
     return ColumnTransformer(named, sparse_threshold=threshold, verbose_feature_names_out=False)
+
+
+def input_tags(estimator: Any) -> InputTags:
+    """The strictest, for an estimator that declares none."""
+    try:
+        return get_tags(estimator).input_tags
+    except AttributeError:
+        return InputTags()
 
 
 def encoded_columns(encoder: ColumnTransformer, schema: Schema) -> list[tuple[int, str]]:
@@ -72,20 +81,22 @@ def _kind(schema: Schema, feature: Feature) -> str:
 
 
 def _dense_parts(
-    estimator: Any, schema: Schema, kinds: dict[str, list[int]], rows: int, seed: int
+    estimator: Any, schema: Schema, kinds: dict[str, list[int]], rows: int, seed: int, raw: bool
 ) -> list[tuple[Any, list[int]]]:
     most = int(np.clip(_DENSE_CELLS // (rows * len(kinds["nominal"]) or 1), 3, _MOST_DENSE_VALUES))
     wide = [i for i in kinds["nominal"] if len(schema.values_of(schema.features[i])) > most]
     trees = type(estimator).__module__.startswith(("sklearn.tree.", "sklearn.ensemble."))
     # Trees are scaled too: they work in float32, and ignore gaps under 1e-7.
-    if get_tags(estimator).input_tags.allow_nan:
-        flags, numbers = "passthrough", StandardScaler()
+    scaler = StandardScaler(with_mean=not raw, with_std=not raw)
+    if input_tags(estimator).allow_nan:
+        flags, numbers = "passthrough", scaler
     else:
         flags = _imputer("mean")
-        numbers = make_pipeline(_imputer("mean", add_indicator=True), StandardScaler())
-    if len(schema.classes) <= _MOST_TARGET_ENCODED_CLASSES and rows > _MOST_DENSE_VALUES:
+        numbers = make_pipeline(_imputer("mean", add_indicator=True), scaler)
+    if len(schema.class_names) <= _MOST_TARGET_ENCODED_CLASSES and rows > _MOST_DENSE_VALUES:
         folds = KFold(5, shuffle=True, random_state=seed)
-        many: Any = make_pipeline(TargetEncoder(cv=folds), StandardScaler())
+        kind = "auto" if schema.class_names else "continuous"
+        many: Any = make_pipeline(TargetEncoder(cv=folds, target_type=kind), StandardScaler())
     elif trees:
         many = flags if flags == "passthrough" else _imputer("mean")
     else:

@@ -1,6 +1,5 @@
 """Choosing the columns that become features."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -10,33 +9,44 @@ from tenfold.config.mistakes import suggest
 from tenfold.config.modelling import PrepareSettings
 from tenfold.config.settings import DatasetSettings
 from tenfold.errors import ConfigError, DataError
-from tenfold.problems.classification.schema import Feature, Schema, as_text
+from tenfold.problems.tabular.schema import Feature, Schema, as_text
+from tenfold.readers.identifiers import find_identifiers, is_prose
 from tenfold.readers.reading import Reading
 
-_ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid|key|no|nr|num|number)$|^(index|row|unnamed.*|#)$)|[a-z]I[dD]$"
-)
-_NEARLY_ALL = 0.9
-_ROWS_TO_TELL = 20  # in fewer, different values may be chance
 _MOST_ONE_HOT = 1_000
+_MOST_ANSWERS = 100
 
 
-def choose_features(
-    data: Reading, classes: pd.Index, settings: DatasetSettings
-) -> tuple[Schema, list[str]]:
-    """The schema, and notes on what was left out."""
-    frame, options, target = data.frame, settings.prepare, str(data.target)
+def sort_columns(
+    data: Reading, offered: list[str], settings: DatasetSettings
+) -> tuple[list[str], list[str]]:
+    """Those of the offered columns that can be features, and the table's identifiers."""
+    frame, options = data.frame, settings.prepare
     for key in ("keep", "one_hot", "as_number"):
         require_columns(getattr(options, key), frame.columns, f"prepare.{key}")
-    reserved = {target, options.weight, settings.evaluate.group, *options.ignore}
-    candidates = [name for name in frame if name not in reserved]
+    reserved = {data.target, options.weight, settings.evaluate.group, *options.ignore}
     wanted = {*options.keep, *options.one_hot, *options.as_number}
-    identifiers = [
+    free = [name for name in frame if name not in reserved]
+    identifiers = [name for name in find_identifiers(data, free) if name not in wanted]
+    usable = set(free) - set(identifiers)
+    # Nothing can be learned from an empty column, and its type is unknown.
+    return [
         name
-        for name in candidates
-        if name not in wanted and _is_identifier(data, name, alone=len(candidates) == 1)
-    ]
-    used = [name for name in candidates if name not in identifiers]
+        for name in offered
+        if name in usable and (name in data.declared or frame[name].notna().any())
+    ], identifiers
+
+
+def build_schema(
+    data: Reading,
+    classes: pd.Index | None,
+    used: list[str],
+    identifiers: list[str],
+    options: PrepareSettings,
+) -> Schema:
+    frame, coded = data.frame, {*options.one_hot, *options.as_number, *data.declared}
+    texts = [name for name in used if name not in coded and _is_free_text(frame[name])]
+    used = [name for name in used if name not in texts]
     values = {
         name: _values(frame[name])
         for name in used
@@ -48,19 +58,14 @@ def choose_features(
     features = _with_distinct_names(features, set(frame.columns))
     require_columns(options.ignore, [*frame, *(f.feature for f in features)], "prepare.ignore")
     features = [feature for feature in features if feature.feature not in options.ignore]
-    if not features:
+    if not (features or texts):
         raise DataError(
-            f"No column is left to predict {target!r} from.",
+            f"No column is left to predict {data.target!r} from.",
             "To use one that looks like an identifier, list it under `prepare.keep`.",
         )
-    notes = [
-        f"{name!r} names each row, so it is not a feature (`prepare.keep` makes it one)."
-        for name in identifiers
-        if name not in data.identifiers
-    ]
     sources = {feature.source for feature in features}
     values = {name: known for name, known in values.items() if name in sources}
-    return Schema(target, classes, features, values, identifiers), notes
+    return Schema(str(data.target), classes, features, values, identifiers, texts)
 
 
 def require_columns(names: Iterable[str | None], known: Iterable[str], key: str) -> None:
@@ -70,22 +75,9 @@ def require_columns(names: Iterable[str | None], known: Iterable[str], key: str)
             raise ConfigError(f"`{key}` names no column: {name!r}.", suggest(name, columns))
 
 
-def _is_identifier(data: Reading, name: str, *, alone: bool) -> bool:
-    if name in data.identifiers or name in data.declared:
-        return name in data.identifiers
-    column = data.frame[name].dropna()
-    named = bool(_ID_NAME.search(name))
-    first = name == data.frame.columns[0] and not alone and data.format != "arff"
-    if column.dtype.kind in "iuf" and (named or first):
-        counts = len(column) >= _ROWS_TO_TELL and (column.diff().iloc[1:] == 1).all()
-        return bool(counts or (named and (column % 1 == 0).all() and _rarely_repeats(column)))
-    if column.dtype.kind == "O":
-        return _rarely_repeats(column) and (named or not alone or len(column) >= _ROWS_TO_TELL)
-    return False
-
-
-def _rarely_repeats(column: pd.Series) -> bool:
-    return len(column) > 2 and column.nunique() >= _NEARLY_ALL * len(column)
+def _is_free_text(column: pd.Series) -> bool:
+    """A few sentences that keep coming back, such as a survey's answers, are categories."""
+    return is_prose(column) and column.nunique() > min(_MOST_ANSWERS, column.count() / 4)
 
 
 def _values(column: pd.Series) -> list[str]:

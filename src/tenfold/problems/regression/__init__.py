@@ -1,0 +1,1 @@
+"""Predicting a number for each of a table's rows."""

@@ -1,0 +1,65 @@
+"""Why any model gave a row its prediction: what each value adds, against typical ones."""
+
+import numpy as np
+import pandas as pd
+
+from tenfold.models.blend.inputs import Inputs
+from tenfold.problems.tabular.model import Model
+from tenfold.problems.tabular.replacement import outputs_with_replacements, rows_across
+from tenfold.problems.tabular.schema import Matrix, Schema
+
+_TYPICAL_VALUES, _MOST_REASONS, _ROWS_AT_A_TIME = 5, 5, 5_000
+
+
+def typical_values(schema: Schema, inputs: Inputs) -> pd.DataFrame:
+    """A few values from across each column's range. A row of the table is no row of the data."""
+    values = np.empty((_TYPICAL_VALUES, len(schema.features)))
+    for places in filter(None, schema.places.values()):
+        columns = inputs.values[:, places]
+        one_hot = schema.features[places[0]].equals >= 0
+        order = columns @ np.arange(1, len(places) + 1) if one_hot else columns[:, 0]
+        values[:, places] = columns[rows_across(order, _TYPICAL_VALUES)]
+    return pd.DataFrame(values, columns=[feature.feature for feature in schema.features])
+
+
+def explain(model: Model, inputs: Inputs, chosen: Matrix, typical: Inputs) -> list[str]:
+    """`chosen` holds each row's class code, and means nothing for numbers."""
+    lines = []
+    for start in range(0, len(inputs), _ROWS_AT_A_TIME):
+        rows = slice(start, start + _ROWS_AT_A_TIME)
+        batch = inputs.take(rows), chosen[rows]
+        lines += model.explain(*batch) or _against_typical(model, *batch, typical)
+    return lines
+
+
+def reasons(schema: Schema, inputs: Inputs, parts: Matrix, most: int, style: str) -> list[str]:
+    """Each row's largest parts, of which there is one for each source, with their values."""
+    named = [(source, schema.spell(inputs, source)) for source in schema.sources]
+    largest = np.argsort(-np.abs(parts), kind="stable")[:, :most]
+    return [
+        "; ".join(f"{named[n][0]}={named[n][1][row]} ({parts[row, n]:+z{style}})" for n in order)
+        for row, order in enumerate(largest)
+    ]
+
+
+def _against_typical(model: Model, inputs: Inputs, chosen: Matrix, typical: Inputs) -> list[str]:
+    schema, rows = model.schema, np.arange(len(inputs))
+    pick = (rows, chosen) if schema.class_names else (rows,)
+    replacements, shares = [], []
+    for column, (source, places) in enumerate(schema.places.items()):
+        values = np.nan_to_num(typical.values[:, places], nan=np.inf)
+        _, distinct, counts = np.unique(values, axis=0, return_index=True, return_counts=True)
+        replacements += [(source, typical.take(slice(row, row + 1))) for row in distinct]
+        shares += [(column, count / len(typical)) for count in counts]
+    parts, plain = np.zeros((len(rows), len(schema.sources))), model.predict(inputs)[pick]
+    changed = outputs_with_replacements(model, inputs, replacements)
+    for (column, share), outputs in zip(shares, changed, strict=True):
+        parts[:, column] += share * (plain - outputs[pick])
+    if not schema.class_names:
+        lines = reasons(schema, inputs, parts, _MOST_REASONS, ".6g")
+        return [f"{schema.target} owed to: {line}" for line in lines]
+    lines = reasons(schema, inputs, parts, _MOST_REASONS, ".3f")
+    return [
+        f"probability of {schema.class_names[code]} owed to: {line}"
+        for code, line in zip(chosen, lines, strict=True)
+    ]
