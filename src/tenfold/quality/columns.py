@@ -9,20 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from tenfold.quality.hashing import MISSING_KEY, Keys, number_keys, text_keys
+from tenfold.store.ingested import column_type
+
+ORDERED_TYPES = ("number", "date")
 _NUMBER = r"^\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\s*$"
 _MICROSECONDS = 1e6
-
-
-def column_type(dtype: Any) -> str:
-    if isinstance(dtype, pd.CategoricalDtype):
-        return "nominal"
-    return {"b": "boolean", "M": "date", "O": "text"}.get(dtype.kind, "number")
-
-
-def latest_times(frame: pd.DataFrame) -> dict[str, float]:
-    """Each date column's greatest epoch second."""
-    latest = {name: frame[name].max() for name, dtype in frame.dtypes.items() if dtype.kind == "M"}
-    return {name: time.timestamp() for name, time in latest.items() if pd.notna(time)}
 
 
 def holds_lists(values: pd.Series) -> bool:
@@ -54,7 +46,7 @@ class Column:
         self.name = str(values.name)
         self.values = as_text(values) if holds_lists(values) else values
         self.type = column_type(values.dtype)
-        self.is_ordered = self.type in ("number", "date")
+        self.is_ordered = self.type in ORDERED_TYPES
 
     @cached_property
     def numbers(self) -> NDArray[np.float64]:
@@ -81,6 +73,11 @@ class Column:
         """Each row's place in `labels`, or -1 if it is missing."""
         return self._coded[0]
 
+    @property
+    def uniques(self) -> Any:
+        """The values that `labels` spells."""
+        return self._coded[1]
+
     @cached_property
     def labels(self) -> pd.Series:
         """The distinct values as text, with a nominal column's unused ones."""
@@ -91,20 +88,32 @@ class Column:
         """The number of rows with each label."""
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self._coded[1]))
 
+    @property
+    def present(self) -> int:
+        return int(self.counts.sum())
+
+    @property
+    def distinct(self) -> int:
+        return int(np.count_nonzero(self.counts))
+
     def rows_with(self, labels: NDArray[Any]) -> NDArray[np.intp]:
         """The rows whose code is among `labels`."""
         wanted = np.zeros(len(self.counts) + 1, dtype=bool)
         wanted[labels] = True
         return np.flatnonzero(wanted[self.codes])
 
-    def keys(self) -> NDArray[np.int64]:
-        """Integers that are equal where the values are, missing ones too."""
+    @cached_property
+    def label_keys(self) -> Keys:
+        return text_keys(self.labels)
+
+    @cached_property
+    def keys(self) -> Keys:
+        """Equal where the values are, in any batch of the data. See `hashing`."""
         if not self.is_ordered:
-            return self.codes.astype(np.int64)
+            return np.append(self.label_keys, MISSING_KEY)[self.codes]
+        if self.type == "date":  # NaT has the bits of the missing key
+            return self.values.to_numpy(dtype="datetime64[us]").view(np.uint64)
         if self.values.dtype.kind in "iu":  # a float cannot tell large ids apart
-            return self.values.to_numpy(dtype=np.int64, na_value=np.iinfo(np.int64).min)
-        if self.type == "date":
-            return self.values.to_numpy(dtype="datetime64[us]").view(np.int64)
-        numbers = self.numbers + 0.0  # -0.0 becomes 0.0
-        numbers[np.isnan(numbers)] = np.nan  # one of NaN's many bit patterns
-        return numbers.view(np.int64)
+            least = np.iinfo(np.int64).min
+            return self.values.to_numpy(dtype=np.int64, na_value=least).view(np.uint64)
+        return number_keys(self.numbers)

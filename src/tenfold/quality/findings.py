@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tenfold.quality.engine import NO_ROWS, Rows
+from tenfold.quality.dataset import NO_ROWS, Dataset, Rows, stacked
 from tenfold.quality.outcome import Outcome
 from tenfold.quality.places import row_samples, values_at
-from tenfold.readers.reading import Reading
+from tenfold.quality.results import Finding, Validated
 
 MOST_STORED_ROWS = 10_000_000  # in all; beyond it, each further check stores its first few
 _FIRST_FEW = 1_000
@@ -26,13 +26,13 @@ _CHECKS = {
 class Findings:
     """Takes outcomes one at a time, so that millions of failing rows are never held twice."""
 
-    def __init__(self, data: Reading) -> None:
+    def __init__(self, data: Dataset) -> None:
         self._data = data
         self._checks: list[dict[str, Any]] = []
         self._failing: list[tuple[Outcome, Rows]] = []
         self._room = MOST_STORED_ROWS
         self._removable: list[dict[str, Any]] = []
-        self.at_fault = np.zeros(len(data.frame), dtype=bool)  # the rows behind those errors
+        self.at_fault = np.zeros(data.rows, dtype=bool)  # the rows behind those errors
 
     def add(self, outcome: Outcome) -> None:
         rows = outcome.rows
@@ -42,7 +42,9 @@ class Findings:
         if outcome.passed or not len(rows):
             record["samples"] = None
             return
-        record["samples"] = outcome.samples or row_samples(self._data, rows, _shown(outcome))
+        record["samples"] = outcome.samples or row_samples(
+            self._data, rows, _shown(outcome), len(rows)
+        )
         if outcome.severity == "error" and outcome.removable:
             self._removable.append(record)
             self.at_fault[rows] = True
@@ -67,35 +69,32 @@ class Findings:
             record["severity"] = "warning"
             record["message"] += " Quarantined."
 
-    def facts(self) -> dict[str, Any]:
-        failed = [each for each in self._checks if not each["passed"]]
-        return {
-            "passed": not self.errors,
-            "errors": self.errors,
-            "warnings": len(failed) - self.errors,
-            "rows": len(self._data.frame),
-            "findings": [{k: v for k, v in each.items() if k != "passed"} for each in failed],
-        }
+    def failed(self) -> list[Finding]:
+        return [
+            Finding(**{key: value for key, value in each.items() if key != "passed"})
+            for each in self._checks
+            if not each["passed"]
+        ]
 
     def tables(self) -> dict[str, pd.DataFrame]:
         checks = pd.DataFrame(self._checks, columns=list(_CHECKS)).astype(_CHECKS)
-        return {"checks": checks, "failing_rows": self._failing_rows()}
+        return {Validated.checks: checks, Validated.failing_rows: self._failing_rows()}
 
     def _failing_rows(self) -> pd.DataFrame:
         data, lengths = self._data, [len(rows) for _, rows in self._failing]
-        values = [values_at(data, rows, _shown(outcome)) for outcome, rows in self._failing]
-        rows = np.concatenate([NO_ROWS, *(rows for _, rows in self._failing)], dtype=np.int64)
         table = {
             key: pd.Categorical(
                 pd.array([getattr(outcome, key) for outcome, _ in self._failing], dtype="str")
             ).repeat(lengths)
             for key in ("check", "column")
         }
-        table["row"] = rows
-        table["line"] = data.origin["line"].array.take(rows)
+        table["row"] = np.concatenate([NO_ROWS, *(r for _, r in self._failing)], dtype=np.int64)
+        origin = stacked([data.origin(NO_ROWS), *(data.origin(rows) for _, rows in self._failing)])
+        table["line"] = origin["line"].array
+        values = [values_at(data, rows, _shown(outcome)) for outcome, rows in self._failing]
         table["value"] = pd.concat([pd.Series(dtype="str"), *values], ignore_index=True).array
-        if "file" in data.origin:
-            table["file"] = data.origin["file"].array.take(rows)
+        if "file" in origin:
+            table["file"] = origin["file"].array
         return pd.DataFrame(table, copy=False)
 
 

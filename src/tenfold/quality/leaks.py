@@ -136,7 +136,9 @@ def _is_number(column: pd.Series) -> bool:
 
 def _numbers(column: pd.Series) -> Floats:
     if column.dtype.kind == "M":
-        return (column - pd.Timestamp(0, tz=column.dt.tz)).dt.total_seconds().to_numpy(float)
+        return (
+            (column - pd.Timestamp(0, unit="s", tz=column.dt.tz)).dt.total_seconds().to_numpy(float)
+        )
     numbers = column.to_numpy(float, na_value=np.nan)
     return np.where(np.isfinite(numbers), numbers, np.nan)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from tenfold.config.values import Severity
-from tenfold.quality.engine import NO_ROWS, Rows
+from tenfold.quality.dataset import NO_ROWS, Rows
 
 _LONGEST_SHOWN = 60
 
@@ -42,3 +42,7 @@ def number(value: float) -> str:
 
 def percent(share: float) -> str:
     return f"{100 * share:.3g}%"
+
+
+def judged(check: str, rows: Rows, column: str | None, fine: str, fault: str) -> Outcome:
+    return Outcome(check, not len(rows), fault if len(rows) else fine, column, rows=rows)

@@ -1,21 +1,23 @@
 """A description of each column: for the report, and for later data to be compared with."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from tenfold.quality.columns import Column, as_text
+from tenfold.quality.columns import as_text
 from tenfold.quality.outcome import number
+from tenfold.quality.results import Validated
+from tenfold.quality.sketches import Sketch
 
 MOST_KEPT_LABELS = 1_000
 _BARS = 12
 _MOST_CLASS_BARS = 100
-_SKETCH_POINTS = 50
+_QUANTILES = 50
+_EVIDENT_MODE_SHARE = 0.002
 _STORED = {
     "column": "str",
     "type": "str",
@@ -35,7 +37,6 @@ class Profile:
     type: str
     missing: int
     distinct: int
-    infinite: int = 0
     min: float = np.nan  # the four figures are of a number column's finite values
     max: float = np.nan
     mean: float = np.nan
@@ -44,34 +45,13 @@ class Profile:
     bars: dict[str, int] = field(default_factory=dict)
     # For drift: the commonest labels with their counts, or for numbers,
     # some quantiles with the count of values up to each.
-    sketch: dict[Any, int] = field(default_factory=dict)
+    tally: dict[Any, int] = field(default_factory=dict)
 
 
-def describe(column: Column, *, is_target: bool = False) -> Profile:
-    most_bars = _MOST_CLASS_BARS if is_target else _BARS
-    if column.is_ordered:
-        return _describe_ordered(column, most_bars)
-    counts = column.counts
-    commonest = np.argsort(-counts, kind="stable")[:MOST_KEPT_LABELS]
-    sketch = _tally(column, commonest)
-    present = int(counts.sum())
-    return Profile(
-        column.name,
-        column.type,
-        missing=len(column.values) - present,
-        distinct=int(np.count_nonzero(counts)),
-        top=next(iter(sketch)) if present else None,
-        bars=_tally(column, slice(None) if len(counts) <= most_bars else commonest[:most_bars]),
-        sketch=sketch if column.type != "text" else {},
-    )
-
-
-def describe_lists(values: pd.Series) -> Profile:
-    """A column such as `tags`, by its members."""
-    lists = pa.array(values, pa.list_(pa.string()))
-    members = pd.Series(pd.array(pc.list_flatten(lists), dtype="str"), name=values.name)
-    profile = describe(Column(members))
-    profile.missing = int(np.sum(np.asarray(pc.list_value_length(lists).fill_null(0)) == 0))
+def describe(sketch: Sketch, *, is_target: bool = False) -> Profile:
+    profile = Profile(sketch.name, sketch.type, sketch.missing, sketch.distinct)
+    describe_values = _describe_ordered if sketch.is_ordered else _describe_labels
+    describe_values(profile, sketch, _MOST_CLASS_BARS if is_target else _BARS)
     return profile
 
 
@@ -79,12 +59,22 @@ def profile_tables(profiles: list[Profile]) -> dict[str, pd.DataFrame]:
     figures = {name: [getattr(profile, name) for profile in profiles] for name in _STORED}
     numbers = [each for each in profiles if each.type == "number"]
     others = [each for each in profiles if each.type != "number"]
+    bars = {each.column: each.bars for each in profiles}
     return {
-        "profile": pd.DataFrame(figures).astype(_STORED),
-        "distribution": _long({each.column: each.bars for each in profiles}, "label", "str"),
-        "quantiles": _long({each.column: each.sketch for each in numbers}, "value", "float64"),
-        "categories": _long({each.column: each.sketch for each in others}, "value", "str"),
+        Validated.profile: pd.DataFrame(figures).astype(_STORED),
+        Validated.distribution: _long(bars, "label", "str"),
+        Validated.quantiles: _long({each.column: each.tally for each in numbers}, "value", "float"),
+        Validated.categories: _long({each.column: each.tally for each in others}, "value", "str"),
     }
+
+
+def stored_profiles(validated: Validated) -> dict[str, Profile]:
+    """By column, without their bars."""
+    profiles = {row["column"]: Profile(**row) for row in validated.profile.to_dict("records")}
+    for table in (validated.quantiles, validated.categories):
+        for name, value, count in zip(*(table[part].tolist() for part in table), strict=True):
+            profiles[name].tally[value] = count
+    return profiles
 
 
 def _long(tallies: dict[str, dict[Any, int]], key: str, dtype: str) -> pd.DataFrame:
@@ -98,45 +88,47 @@ def _long(tallies: dict[str, dict[Any, int]], key: str, dtype: str) -> pd.DataFr
     )
 
 
-def _tally(column: Column, codes: Any) -> dict[str, int]:
-    labels, counts = column.labels.array[codes].tolist(), column.counts[codes].tolist()
-    return dict(zip(labels, counts, strict=True))
+def _describe_labels(profile: Profile, sketch: Sketch, most_bars: int) -> None:
+    def tally(places: Any) -> dict[str, int]:
+        labels, counts = sketch.labels.array[places].tolist(), sketch.counts[places].tolist()
+        return dict(zip(labels, counts, strict=True))
+
+    commonest = np.argsort(-sketch.counts, kind="stable")[:MOST_KEPT_LABELS]
+    profile.top = next(iter(tally(commonest[:1]))) if sketch.counts.any() else None
+    profile.bars = tally(slice(None) if len(sketch.counts) <= most_bars else commonest[:most_bars])
+    profile.tally = {} if sketch.type == "text" else tally(commonest)
 
 
-def _describe_ordered(column: Column, most_bars: int) -> Profile:
-    ordered = np.sort(column.numbers)  # NaN comes last
-    ordered = ordered[: ordered.searchsorted(np.nan)]
-    missing = len(column.values) - len(ordered)
-    if not len(ordered):
-        return Profile(column.name, column.type, missing, distinct=0)
-    edges = np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1], [True])))
-    counts, starts = np.diff(edges), edges[:-1]
-    finite = ordered[ordered.searchsorted(-np.inf, "right") : ordered.searchsorted(np.inf)]
-    profile = Profile(column.name, column.type, missing, len(counts), len(ordered) - len(finite))
-    (profile.top,) = _spell(ordered[starts[[counts.argmax()]]], column.type)
-    if len(counts) <= most_bars or not len(finite):
-        profile.bars = dict(zip(_spell(ordered[starts], column.type), counts.tolist(), strict=True))
+def _describe_ordered(profile: Profile, sketch: Sketch, most_bars: int) -> None:
+    values, counts = sketch.numbers, sketch.counts
+    if not len(values):
+        return
+    # In a thinned sketch, a count also holds the rows of the values that were dropped below it.
+    if sketch.is_exact or counts.max() > _EVIDENT_MODE_SHARE * sketch.present:
+        (profile.top,) = _spell(values[[counts.argmax()]], sketch.type)
+    finite = np.isfinite(values)
+    if len(counts) <= most_bars or not finite.any():
+        profile.bars = dict(zip(_spell(values, sketch.type), counts.tolist(), strict=True))
     else:
-        profile.bars = _histogram(finite, column.type)
-    if column.type == "number" and len(finite):
-        profile.min, profile.max = float(finite[0]), float(finite[-1])
-        with np.errstate(over="ignore", invalid="ignore"):
-            profile.mean = float(finite.mean())
-            profile.std = float(finite.std(ddof=1)) if len(finite) > 1 else np.nan
-        points = ordered[np.arange(_SKETCH_POINTS + 1) * (len(ordered) - 1) // _SKETCH_POINTS]
-        up_to = ordered.searchsorted(points, "right")
-        profile.sketch = dict(zip(points.tolist(), up_to.tolist(), strict=True))
-    return profile
+        profile.bars = _histogram(values[finite], counts[finite], sketch.type)
+    if sketch.type == "number" and finite.any():
+        profile.min, profile.max = values[finite][[0, -1]].tolist()
+        profile.mean, profile.std = sketch.mean, math.sqrt(sketch.variance)
+        up_to = counts.cumsum()
+        ranks = np.arange(_QUANTILES + 1) * (sketch.present - 1) // _QUANTILES
+        places = up_to.searchsorted(ranks, "right")
+        profile.tally = dict(zip(values[places].tolist(), up_to[places].tolist(), strict=True))
 
 
-def _histogram(ordered: NDArray[np.float64], kind: str) -> dict[str, int]:
+def _histogram(values: NDArray[np.float64], counts: NDArray[np.intp], kind: str) -> dict[str, int]:
     steps = np.arange(_BARS + 1) / _BARS
-    edges = ordered[0] * (1 - steps) + ordered[-1] * steps  # a difference could overflow
+    edges = values[0] * (1 - steps) + values[-1] * steps  # a difference could overflow
     edges = np.maximum.accumulate(edges)
-    counts = np.diff([0, *ordered.searchsorted(edges[1:-1]), len(ordered)])
+    below = np.append(0, counts.cumsum())
+    heights = np.diff(below[[0, *values.searchsorted(edges[1:-1]), -1]])
     names = _edge_names(edges, kind)
     bars: dict[str, int] = {}
-    for low, high, count in zip(names, names[1:], counts.tolist(), strict=False):
+    for low, high, count in zip(names, names[1:], heights.tolist(), strict=False):
         bars[f"{low} to {high}"] = bars.get(f"{low} to {high}", 0) + count
     return bars
 

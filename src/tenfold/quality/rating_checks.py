@@ -4,54 +4,67 @@ import sys
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
-from tenfold.models.recommenders.scales import evident_scale
+from tenfold.models.recommenders.scales import Scale, evident_scale
+from tenfold.quality.dataset import NO_ROWS
+from tenfold.quality.duplicates import repeated_pairs
 from tenfold.quality.engine import Engine
-from tenfold.quality.outcome import Outcome, counted, number
-from tenfold.quality.places import first_groups, group_samples
-from tenfold.quality.survey import Survey
-from tenfold.quality.table_checks import judged
+from tenfold.quality.outcome import Outcome, counted, judged, number
+from tenfold.quality.sketches import Sketch
+from tenfold.quality.subject import Subject
+
+_RATINGS_THAT_SHOW_A_SCALE = 1_000_000
+_FEWEST_STEPS = 3
+_MOST_CODES = 3
 
 
-def rating_checks(survey: Survey, engine: Engine) -> Iterator[Outcome]:
-    frame = survey.data.frame
-    for name in ("user", "item", "rating"):
-        if name in frame:
-            rows = engine.missing(frame[name])
-            fault = f"The {name} is missing in {counted(len(rows), 'row')}."
-            check = "missing_ratings" if name == "rating" else "missing_ids"
-            yield judged(check, rows, name, f"No {name} is missing.", fault)
-    if "rating" in frame:
-        yield _scale(frame["rating"].to_numpy(), survey.data.scale, engine)
-    yield _repeated_pairs(survey, engine)
+def rating_checks(subject: Subject, engine: Engine) -> Iterator[Outcome]:
+    data, sketches = subject.data, subject.sketches
+    names = [name for name in ("user", "item", "rating") if name in sketches]
+    failing = engine.outside([sketches[name].missing for name in names], high=0)
+    for place, name in enumerate(names):
+        rows = data.missing_rows(name) if place in failing else NO_ROWS
+        fault = f"The {name} is missing in {counted(len(rows), 'row')}."
+        check = "missing_ratings" if name == "rating" else "missing_ids"
+        yield judged(check, rows, name, f"No {name} is missing.", fault)
+    if "rating" in sketches:
+        yield _scale(subject, sketches["rating"], engine)
+    yield repeated_pairs(subject, engine)
 
 
-def _scale(
-    ratings: NDArray[np.float64], stated: tuple[float, float] | None, engine: Engine
-) -> Outcome:
-    scale = stated or evident_scale(ratings)
-    rows = engine.outside(ratings, *(scale or (-sys.float_info.max, sys.float_info.max)))
+def _scale(subject: Subject, ratings: Sketch, engine: Engine) -> Outcome:
+    stated = subject.data.head.scale
+    scale = stated or _scale_without_codes(ratings) or _scale_of(ratings, slice(None))
+    ends = scale or (-sys.float_info.max, sys.float_info.max)
+    off = ratings.numbers[engine.outside(ratings.numbers, *ends)]
+    rows = subject.data.rows_outside("rating", *ends) if len(off) else NO_ROWS
     amount = counted(len(rows), "row")
-    if scale is None:
-        fault = f"The rating is infinite in {amount}."
-    else:
-        fault = (
-            f"The rating is off the scale of {number(scale[0])} to {number(scale[1])} in {amount}."
-        )
-        fault += "" if stated else " If the scale is wider, state it in `read.scale`."
+    fault = f"The rating is infinite in {amount}."
+    if scale:
+        fault = f"The rating is off the scale of {number(ends[0])} to {number(ends[1])} in {amount}"
+        if 0 < len(off) <= _MOST_CODES:
+            codes = " or ".join(map(number, off.tolist()))
+            fault += f', where it is {codes}. If that stands for "not rated", remove those rows'
+        fault += "." if stated else ". If the scale is wider, state it in `read.scale`."
     return judged("rating_scale", rows, "rating", "No rating is off the scale.", fault)
 
 
-def _repeated_pairs(survey: Survey, engine: Engine) -> Outcome:
-    pair = ["user", "item"]
-    rows = engine.repeated(survey.row_keys)
-    rows = rows[survey.data.frame[pair].take(rows).notna().all(axis=1).to_numpy()]
-    if not len(rows):
-        return Outcome("repeated_pairs", True, "No user has an item twice.")
-    keys = survey.row_keys[rows]
-    pairs = len(pd.unique(keys))
-    message = f"{counted(pairs, 'repeated pair')} of user and item; the latest of each is kept."
-    samples = group_samples(survey.data, first_groups(rows, keys), pair)
-    return Outcome("repeated_pairs", False, message, rows=rows, shown=pair, samples=samples)
+def _scale_without_codes(ratings: Sketch) -> Scale | None:
+    """A code such as 99 or -999 stands far from a scale, in however many rows."""
+    values = ratings.numbers
+    finite = np.flatnonzero(np.isfinite(values))
+    for codes in range(1, min(_MOST_CODES, len(finite) - _FEWEST_STEPS) + 1):
+        for below in range(codes + 1):
+            kept = finite[below : len(finite) - codes + below]
+            low, high = values[kept[[0, -1]]]
+            others = np.delete(values, kept)
+            far = np.maximum(others - high, low - others).min() > 2 * (high - low)
+            if far and (scale := _scale_of(ratings, kept)):
+                return scale
+    return None
+
+
+def _scale_of(ratings: Sketch, kept: slice | np.ndarray) -> Scale | None:
+    shrinking = max(1, ratings.present / _RATINGS_THAT_SHOW_A_SCALE)
+    counts = np.ceil(ratings.counts[kept] / shrinking).astype(np.intp)
+    return evident_scale(ratings.numbers[kept].repeat(counts))

@@ -1,115 +1,145 @@
 """The default checks of a table."""
 
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from tenfold.quality.clues import other_spellings, stray_words
-from tenfold.quality.columns import Column
-from tenfold.quality.engine import Engine, Rows
-from tenfold.quality.outcome import Outcome, counted, listed, shortened
-from tenfold.quality.places import first_groups, group_samples
-from tenfold.quality.survey import Survey, with_keys
+from tenfold.quality.dataset import NO_ROWS, Dataset
+from tenfold.quality.duplicates import duplicate_checks
+from tenfold.quality.engine import Engine
+from tenfold.quality.leaks import settling_columns
+from tenfold.quality.outcome import Outcome, counted, judged, listed, shortened
+from tenfold.quality.sketches import Sketch
+from tenfold.quality.subject import Subject
 
 _FEWEST_ROWS_OF_A_CLASS = 10  # one for each fold, by default
-_LEAST_DOUBT = 0.02
 _MOST_COLUMNS_SINGLY = 20
+_MOST_NUMBERED_CLASSES = 20
+_FINE = {
+    "class_spellings": "No class has two spellings.",
+    "infinities": "No number is infinite.",
+    "stray_words": "No column of numbers holds words.",
+    "empty_columns": "No column is empty.",
+    "constant_columns": "No column is constant.",
+    "spellings": "No values differ only in case or spaces.",
+}
+_WHOLE_COLUMN_FAULTS = {"empty_columns": "empty", "constant_columns": "constant"}
 
 
-def table_checks(survey: Survey, engine: Engine) -> Iterator[Outcome]:
-    if survey.target:
-        yield from _class_checks(survey, survey.target, engine)
-    yield from _column_checks(survey, engine)
-    yield from _duplicate_checks(survey, engine)
+@dataclass(frozen=True)
+class _Figure:
+    """A count of faults in a column. One expectation judges those of however wide a table."""
+
+    check: str
+    column: Sketch
+    faults: int
 
 
-def learnable(target: Column, engine: Engine) -> Iterator[Outcome]:
-    """Whether there is anything to learn."""
-    name, classes = target.name, np.flatnonzero(target.counts)
-    if not engine.has_rows(int(target.counts.sum()), 1):
+def table_checks(subject: Subject, engine: Engine) -> Iterator[Outcome]:
+    target = subject.target
+    figures = list(_figures(subject))
+    failing = [figures[place] for place in engine.outside([f.faults for f in figures], high=0)]
+
+    def by_column(check: str) -> Iterator[Outcome]:
+        return _by_column(check, subject.data, [f.column for f in failing if f.check == check])
+
+    if target:
+        yield from _target_checks(subject, target, engine)
+        if any(figure.check == "class_spellings" for figure in figures):
+            yield from by_column("class_spellings")
+        yield from _leaks(subject, target)
+    for check in list(_FINE)[1:]:
+        yield from by_column(check)
+    yield from duplicate_checks(subject, engine)
+
+
+def learnable(name: str, counts: pd.Series, has_classes: bool, engine: Engine) -> Iterator[Outcome]:
+    """Whether there is anything to learn. `counts` has the rows of each of the target's values."""
+    values = counts.index[counts > 0]
+    varies = engine.within(len(values), low=2)
+    if not len(values):
         message = f"There are no labelled rows: {name!r} is missing in every row."
-        yield Outcome("labelled_rows", False, message, name, count=len(target.values))
+        yield Outcome("labelled_rows", False, message, name)
         return
     yield Outcome("labelled_rows", True, "There are labelled rows.", name)
-    if engine.whole(classes, "expect_column_unique_value_count_to_be_between", min_value=2).passed:
-        yield Outcome("single_class", True, "There are two classes or more.", name)
+    if varies:
+        fine = f"There are two {'classes' if has_classes else 'values'} or more."
+        yield Outcome("single_class", True, fine, name)
     else:
-        message = f"{name!r} has a single class, {listed([target.labels[classes[0]]])}."
-        yield Outcome("single_class", False, message, name, count=int(target.counts.sum()))
+        message = f"{name!r} has a single class, {listed(list(values))}."
+        yield Outcome("single_class", False, message, name, count=int(counts.sum()))
 
 
-def _class_checks(survey: Survey, target: Column, engine: Engine) -> Iterator[Outcome]:
-    yield from learnable(target, engine)
-    if not target.counts.any():
+def _target_checks(subject: Subject, target: Sketch, engine: Engine) -> Iterator[Outcome]:
+    name, data, counts = target.name, subject.data, target.by_label()
+    yield from learnable(name, counts, subject.has_classes, engine)
+    if not target.present:
         return
-    name = target.name
-    rows = engine.missing(target.values)
+    rows = data.missing_rows(name) if target.missing else NO_ROWS
     message = f"{name!r} is missing in {counted(len(rows), 'row')}, which no model learns from."
     yield judged("unlabelled_rows", rows, name, "Every row is labelled.", message)
-
-    used = np.flatnonzero(target.counts)
-    rare = used[engine.outside(target.counts[used], low=_FEWEST_ROWS_OF_A_CLASS)]
+    if not subject.has_classes:
+        return
+    counts = counts[counts > 0]
+    rare = counts.index[engine.outside(counts, low=_FEWEST_ROWS_OF_A_CLASS)]
     message = (
         f"{name!r} has {counted(len(rare), 'rare class')}, of under {_FEWEST_ROWS_OF_A_CLASS} "
-        f"rows, whose scores will be unsteady: {listed(target.labels.take(rare).tolist())}."
+        f"rows, whose scores will be unsteady: {listed(list(rare))}."
     )
-    yield judged("rare_classes", target.rows_with(rare), name, "No class is rare.", message)
-
-    if name not in survey.data.declared:
-        respelt = survey.figures.loc[[name], "respelt"]
-        fine = "No class has two spellings."
-        yield from _by_column(
-            "class_spellings", survey, engine.outside(respelt, high=0), respelt, fine
-        )
+    rows = data.rows_labelled(name, rare) if len(rare) else NO_ROWS
+    yield judged("rare_classes", rows, name, "No class is rare.", message)
 
 
-def judged(check: str, rows: Rows, column: str | None, fine: str, fault: str) -> Outcome:
-    return Outcome(check, not len(rows), fault if len(rows) else fine, column, rows=rows)
+def _figures(subject: Subject) -> Iterator[_Figure]:
+    declared = subject.data.head.declared
+    typed = {*declared, *subject.settings.read.types}
+    for name, column in subject.sketches.items():
+        is_target = column is subject.target
+        if name in subject.unused and not is_target:
+            continue
+        yield _Figure("infinities", column, column.infinite)
+        if is_target and column.present and name not in declared:
+            yield _Figure("class_spellings", column, len(other_spellings(column)))
+        # Among few numbers, a word in the target is one more class.
+        if name not in typed and (not is_target or column.distinct > _MOST_NUMBERED_CLASSES):
+            yield _Figure("stray_words", column, len(stray_words(column)))
+        if not is_target:
+            # A value beside gaps can tell something, and one row cannot vary.
+            is_constant = column.distinct == 1 and column.present == column.rows > 1
+            yield _Figure("empty_columns", column, not column.present)
+            yield _Figure("constant_columns", column, is_constant)
+            yield _Figure("spellings", column, len(other_spellings(column)))
 
 
-def _column_checks(survey: Survey, engine: Engine) -> Iterator[Outcome]:
-    figures = survey.figures
-    features = figures.drop(index=survey.target.name) if survey.target else figures
-    filled = features[features["present"] > 0]
-    # A value beside gaps can tell something, and one row cannot vary.
-    variety = filled["distinct"] + (filled["present"] < max(len(survey.data.frame), 2))
-    checks: list[tuple[str, pd.Series, float | None, float | None, str]] = [
-        ("infinities", figures["infinite"], None, 0, "No number is infinite."),
-        ("stray_words", features["stray"], None, 0, "No column of numbers holds words."),
-        ("empty_columns", features["present"], 1, None, "No column is empty."),
-        ("constant_columns", variety, 2, None, "No column is constant."),
-        ("spellings", features["respelt"], None, 0, "No values differ only in case or spaces."),
-    ]
-    if survey.target:
-        fine = "No feature gives the target away."
-        checks.insert(0, ("target_leak", features["doubt"], _LEAST_DOUBT, None, fine))
-    for check, figure, low, high, fine in checks:
-        yield from _by_column(check, survey, engine.outside(figure, low, high), figure, fine)
+def _by_column(check: str, data: Dataset, columns: list[Sketch]) -> Iterator[Outcome]:
+    fault = _WHOLE_COLUMN_FAULTS.get(check)
+    if not columns:
+        yield Outcome(check, True, _FINE[check])
+    elif fault and len(columns) > _MOST_COLUMNS_SINGLY:
+        message = f"{len(columns):,} columns are {fault}: {listed([c.name for c in columns])}."
+        yield Outcome(check, False, message, count=len(columns))
+    elif fault:
+        for column in columns:
+            yield Outcome(
+                check, False, f"{column.name!r} is {fault}.", column.name, count=data.rows
+            )
+    else:
+        explain = {"infinities": _infinite, "stray_words": _stray}.get(check, _respelt)
+        yield from (explain(check, data, column) for column in columns)
 
 
-def _by_column(
-    check: str, survey: Survey, failing: Rows, figure: pd.Series, fine: str
-) -> Iterator[Outcome]:
-    names = figure.index[failing].tolist()
-    if not names:
-        yield Outcome(check, True, fine)
-    if check in _WHOLE_COLUMN_FAULTS and len(names) > _MOST_COLUMNS_SINGLY:
-        message = f"{len(names):,} columns {_WHOLE_COLUMN_FAULTS[check]}: {listed(names)}."
-        yield Outcome(check, False, message, count=len(names))
-        return
-    for name in names:
-        yield _EXPLAIN[check](check, Column(survey.data.frame[name]))
-
-
-def _infinite(check: str, column: Column) -> Outcome:
-    rows = np.flatnonzero(np.isinf(column.numbers))
+def _infinite(check: str, data: Dataset, column: Sketch) -> Outcome:
+    rows = data.rows_outside(column.name, -sys.float_info.max, sys.float_info.max)
     message = f"{column.name!r} is infinite in {counted(len(rows), 'row')}."
     return Outcome(check, False, message, column.name, rows=rows)
 
 
-def _stray(check: str, column: Column) -> Outcome:
-    rows = column.rows_with(stray_words(column))
+def _stray(check: str, data: Dataset, column: Sketch) -> Outcome:
+    rows = data.rows_labelled(column.name, column.labels.take(stray_words(column)))
     message = (
         f"{column.name!r} holds numbers, but words in {counted(len(rows), 'row')}. Correct them, "
         'list them in `read.missing`, or make the column "nominal" in `read.types`.'
@@ -118,9 +148,9 @@ def _stray(check: str, column: Column) -> Outcome:
     return Outcome(check, False, message, column.name, rows=rows, removable=False)
 
 
-def _respelt(check: str, column: Column) -> Outcome:
+def _respelt(check: str, data: Dataset, column: Sketch) -> Outcome:
     others = other_spellings(column)
-    rows = column.rows_with(np.array(list(others)))
+    rows = data.rows_labelled(column.name, column.labels.take(np.array(list(others))))
     other, usual = (shortened(column.labels[code]) for code in next(iter(others.items())))
     message = (
         f"{column.name!r} has values that differ only in case or spaces, such as {other!r} "
@@ -131,59 +161,23 @@ def _respelt(check: str, column: Column) -> Outcome:
     return Outcome(check, False, message, column.name, rows=rows)
 
 
-def _saying(fault: str) -> Callable[[str, Column], Outcome]:
-    def explain(check: str, column: Column) -> Outcome:
-        message = f"{column.name!r} {fault}"
-        return Outcome(check, False, message, column.name, count=len(column.values))
-
-    return explain
-
-
-_WHOLE_COLUMN_FAULTS = {
-    "empty_columns": "are empty",
-    "constant_columns": "are constant",
-    "target_leak": "each give the target away",
-}
-_EXPLAIN = {
-    "infinities": _infinite,
-    "stray_words": _stray,
-    "spellings": _respelt,
-    "class_spellings": _respelt,
-    "empty_columns": _saying("is empty."),
-    "constant_columns": _saying("is constant."),
-    "target_leak": _saying(
-        "gives the target away. Unless it is known before the target is, "
-        "list it in `prepare.ignore`."
-    ),
-}
-
-
-def _duplicate_checks(survey: Survey, engine: Engine) -> Iterator[Outcome]:
-    data, target = survey.data, survey.target
-    if target and len(data.frame.columns) == 1:
+def _leaks(subject: Subject, target: Sketch) -> Iterator[Outcome]:
+    settings, sample = subject.settings, subject.sample
+    roles = {target.name, settings.evaluate.group, settings.evaluate.time, settings.prepare.weight}
+    features = sample[[name for name in sample if name not in roles | subject.unused]]
+    values = sample[target.name].astype("category" if subject.has_classes else float)
+    leaks = settling_columns(features, values) if target.present else []
+    advice = "known before the target is, list {} in `prepare.ignore`."
+    if not leaks:
+        yield Outcome("target_leak", True, "No feature gives the target away.")
+    elif len(leaks) > _MOST_COLUMNS_SINGLY:
+        names = [" with ".join(leak) for leak in leaks]
+        message = f"{len(names):,} columns each give the target away: {listed(names)}."
+        yield Outcome("target_leak", False, message, count=len(names))
         return
-    alike = engine.repeated(survey.row_keys)  # in all but the target
-    keys = survey.row_keys[alike]
-    classes = target.codes[alike].astype(np.int64) if target else np.zeros(len(alike), np.int64)
-    whole_keys = with_keys(keys, classes)
-    is_repeat = pd.Index(whole_keys).duplicated()
-    repeats = alike[is_repeat]
-    if len(repeats):
-        shown = np.isin(whole_keys, whole_keys[is_repeat][:100])
-        samples = group_samples(data, first_groups(alike[shown], whole_keys[shown]), [])
-        message = f"{counted(len(repeats), 'duplicate row')}, the same as an earlier one."
-        yield Outcome("duplicates", False, message, rows=repeats, samples=samples)
-    else:
-        yield Outcome("duplicates", True, "There are no duplicate rows.")
-    if not target:
-        return
-
-    variants = keys[~is_repeat & (classes >= 0)]
-    conflicting = pd.Index(keys).isin(variants[engine.repeated(variants)]) & (classes >= 0)
-    rows = alike[conflicting]
-    if len(rows):
-        samples = group_samples(data, first_groups(rows, keys[conflicting]), [])
-        message = f"{len(rows):,} rows have a duplicate that differs only in {target.name!r}."
-        yield Outcome("conflicts", False, message, target.name, rows=rows, samples=samples)
-    else:
-        yield Outcome("conflicts", True, "No duplicates conflict.", target.name)
+    for first, *second in leaks:
+        message = f"{first!r} gives the target away. Unless it is {advice.format('it')}"
+        if second:
+            both = f"{first!r} and {second[0]!r} together give the target away."
+            message = f"{both} Unless both are {advice.format('the later')}"
+        yield Outcome("target_leak", False, message, first, count=subject.data.rows)

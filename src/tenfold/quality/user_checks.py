@@ -1,7 +1,5 @@
-"""The checks that a user writes in `tenfold.toml`."""
+"""The verdicts of the user's rules on the whole of the data."""
 
-import re
-import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -10,228 +8,204 @@ import pandas as pd
 
 from tenfold.config.checks import Check
 from tenfold.config.mistakes import suggest
-from tenfold.config.values import Scalar
-from tenfold.errors import ConfigError
-from tenfold.quality import named_expectations
+from tenfold.quality import named_expectations as named
 from tenfold.quality.clock import fresh_since, newest_time
-from tenfold.quality.columns import Column, parse_numbers
+from tenfold.quality.columns import Column
+from tenfold.quality.dataset import NO_ROWS, Rows
 from tenfold.quality.drift import same_kind
-from tenfold.quality.engine import Engine, NotApplicableError, Rows
-from tenfold.quality.outcome import Outcome, counted, listed, number, percent
-from tenfold.quality.places import first_groups, group_samples
+from tenfold.quality.engine import Engine, NotApplicableError
+from tenfold.quality.hashing import MISSING_KEY
+from tenfold.quality.outcome import Outcome, counted, listed, percent, shortened
+from tenfold.quality.parts import key_name
+from tenfold.quality.places import MOST_SAMPLES, group_samples
 from tenfold.quality.profile import spell_time
-from tenfold.readers.reading import Reading
+from tenfold.quality.repeats import Repeats
+from tenfold.quality.row_rules import is_judged_by_rows
+from tenfold.quality.rules import Rule
+from tenfold.quality.subject import Subject
 
-_ON_VALUES = ("type", "range", "values", "pattern", "unique")
-_LEADING_FLAGS = re.compile(r"(?:\(\?[aimsux]+\))*")
-
-
-def forms_of(check: Check) -> list[str]:
-    """The names of what one entry of `checks` asks for."""
-    asked = {
-        "type": check.type is not None,
-        "range": check.min is not None or check.max is not None,
-        "values": check.values is not None,
-        "pattern": check.pattern is not None,
-        "unique": check.unique,
-        "max_missing": check.max_missing is not None,
-        "row_count": check.min_rows is not None or check.max_rows is not None,
-        "fresh": check.fresh is not None,
-        "expectation": check.expectation is not None,
-    }
-    return [form for form, wanted in asked.items() if wanted] or ["column"]
-
-
-def refuse_unusable(checks: list[Check]) -> None:
-    for position, check in enumerate(checks, 1):
-        try:
-            _refuse_unusable(check)
-        except ConfigError as error:
-            about = f" (of {check.column!r})" if check.column else ""
-            raise ConfigError(f"tenfold.toml, check {position}{about}: {error}") from None
-
-
-def _refuse_unusable(check: Check) -> None:
-    forms = forms_of(check)
-    if check.column is None and set(forms) - {"row_count", "fresh", "expectation"}:
-        raise ConfigError("it names no column.", 'Add `column = "NAME"`.')
-    for low, high in (("min", "max"), ("min_rows", "max_rows")):
-        bounds = [
-            bound for bound in (getattr(check, low), getattr(check, high)) if bound is not None
-        ]
-        if bounds and not bounds[0] <= bounds[-1]:
-            raise ConfigError(f"`{low}` must be a number that is no more than `{high}`.")
-    if check.values == []:
-        raise ConfigError("`values` is empty.", "List the values that are allowed.")
-    if check.pattern is not None:
-        named_expectations.refuse_bad_pattern(check.pattern)
-    if check.expectation:
-        named_expectations.build(check)
-    elif check.args:
-        raise ConfigError("it has `args` but no `expectation`.")
+_ON_VALUES = ("type", "range", "values", "pattern", "unique", "references")
+# Beyond so many rows with equal keys, a chance collision cannot have decided the verdict.
+_MOST_CONFIRMED = 200_000
 
 
 class UserChecks:
-    def __init__(self, data: Reading, engine: Engine, latest: dict[str, float], now: float) -> None:
-        self.data, self.engine, self.latest, self.now = data, engine, latest, now
+    """`keys` has the values of each column that a `references` check names, as text."""
 
-    def run(self, check: Check) -> Iterator[Outcome]:
-        frame = self.data.frame
-        column = Column(frame[check.column]) if check.column in frame else None
-        for form in forms_of(check):
-            name = check.expectation if check.expectation and form == "expectation" else form
-            obstacle = self._obstacle(check, form)
+    def __init__(
+        self, subject: Subject, engine: Engine, now: float, keys: dict[str, pd.Index]
+    ) -> None:
+        self._subject, self._data, self._sketches = subject, subject.data, subject.sketches
+        self._engine, self._now, self._keys = engine, now, keys
+
+    def outcomes(self, rules: list[Rule]) -> Iterator[Outcome]:
+        for rule in rules:
+            check = rule.check
+            run: Callable[[Rule], Outcome] = getattr(self, f"_{rule.form}")
             try:
-                outcome = (
-                    Outcome(name, False, obstacle) if obstacle else self._run(form, check, column)
-                )
+                obstacle = self._obstacle(rule)
+                outcome = Outcome("", False, obstacle) if obstacle else run(rule)
             except NotApplicableError as error:
-                subject = f" to {check.column!r}" if check.column else ""
-                outcome = Outcome(name, False, f"{name} cannot be applied{subject}: {error}")
-            column_name = outcome.column or check.column
-            yield replace(outcome, check=name, column=column_name, severity=check.severity)
+                outcome = Outcome("", False, rule.not_applicable(str(error)))
+            column = outcome.column or check.column
+            yield replace(outcome, check=rule.name, column=column, severity=check.severity)
 
-    def _obstacle(self, check: Check, form: str) -> str | None:
-        """Why a check fails unseen. Great Expectations passes most checks of nothing."""
-        frame = self.data.frame
-        names = named_expectations.columns_of(check) if form == "expectation" else []
-        names = names or ([] if check.column is None else [check.column])
-        for name in names:
-            if name not in frame:
-                return f"There is no column {name!r}. {suggest(name, frame.columns)}".strip()
-        if not len(frame):
-            return f"There are no rows to check{f' in {names[0]!r}' if names else ''}."
-        on_values = form in _ON_VALUES or named_expectations.needs_values(check, form)
-        if on_values and check.max_missing != 1:
-            for name in names:
-                if not frame[name].notna().any():
+    def _obstacle(self, rule: Rule) -> str | None:
+        """Why a rule fails unseen. Great Expectations passes most checks of nothing."""
+        for name in rule.columns:
+            if name not in self._sketches:
+                return f"There is no column {name!r}. {suggest(name, self._data.columns)}".strip()
+        if not self._data.rows:
+            where = f" in {rule.columns[0]!r}" if rule.columns else ""
+            return f"There are no rows to check{where}."
+        is_named = rule.form == "expectation"
+        on_values = named.needs_values(rule.check) if is_named else rule.form in _ON_VALUES
+        if on_values and rule.check.max_missing != 1:
+            for name in rule.columns:
+                if not self._sketches[name].present:
                     return f"{name!r} is empty, so there are no values to check."
         return None
 
-    def _run(self, form: str, check: Check, column: Column | None) -> Outcome:
-        if form == "expectation":
-            return named_expectations.run(check, self.data.frame, self.engine)
-        if form == "row_count":
-            return row_count(check, len(self.data.frame), self.engine)
-        if form == "fresh":
-            return self._fresh(check)
-        run: Callable[[Check, Column | None], Outcome] = getattr(self, f"_{form}")
-        return run(check, column)
+    def _column(self, rule: Rule) -> Outcome:
+        return Outcome("", True, f"There is a column {rule.check.column!r}.")
 
-    def _column(self, check: Check, column: Column) -> Outcome:
-        return Outcome("column", True, f"There is a column {column.name!r}.")
+    def _by_rows(self, rule: Rule) -> Outcome:
+        breaches = self._subject.breaches(rule.place)
+        if breaches.obstacle:
+            raise NotApplicableError(breaches.obstacle)
+        return _short_form_outcome(rule, breaches.rows)
 
-    def _type(self, check: Check, column: Column) -> Outcome:
-        if same_kind(column.type, str(check.type)) and check.type != "boolean":
-            return Outcome("type", True, f"{column.name!r} is of type {check.type}.")
-        if check.type == "boolean":
-            rows = self._not_among(column, column.labels.str.lower(), list(_FLAGS))
-        elif check.type == "number" and column.type != "date":
-            words = self.engine.missing(pd.Series(parse_numbers(column.labels)))
-            rows = column.rows_with(words)
-        elif (
-            check.type == "nominal" and column.name in self.data.declared
-        ) or not column.counts.any():
-            return Outcome("type", True, f"{column.name!r} has no values of another type.")
-        else:
-            message = f"{column.name!r} is of type {column.type}, not {check.type}."
-            return Outcome("type", False, f"{message} `read.types` says how to read a column.")
-        return replace(_by_rows(column, rows, f"a {check.type}"), removable=False)
+    _range = _values = _pattern = _by_rows
 
-    def _range(self, check: Check, column: Column) -> Outcome:
-        if column.type == "date":
-            raise NotApplicableError("it holds dates. Use expect_column_values_to_be_between.")
-        numbers = column.numbers
-        if not column.is_ordered:  # a word is in no range
-            numbers = np.where(np.isnan(numbers) & (column.codes >= 0), np.inf, numbers)
-        low = -sys.float_info.max if check.min is None else check.min
-        high = sys.float_info.max if check.max is None else check.max
-        wanted = f"from {number(low)} to {number(high)}"
-        if check.min is None or check.max is None:
-            wanted = f"at most {number(high)}" if check.min is None else f"at least {number(low)}"
-        return _by_rows(column, self.engine.outside(numbers, low, high), f"a number {wanted}")
+    def _type(self, rule: Rule) -> Outcome:
+        wanted, column = str(rule.check.type), self._sketches[rule.columns[0]]
+        if is_judged_by_rows(rule.check, column.type):
+            return replace(self._by_rows(rule), removable=False)
+        if same_kind(column.type, wanted):
+            return Outcome("", True, f"{column.name!r} is of type {wanted}.")
+        if (wanted == "nominal" and column.name in self._data.head.declared) or not column.present:
+            return Outcome("", True, f"{column.name!r} has no values of another type.")
+        message = f"{column.name!r} is of type {column.type}, not {wanted}."
+        return Outcome("", False, f"{message} `read.types` says how to read a column.")
 
-    def _values(self, check: Check, column: Column) -> Outcome:
-        allowed = [_spelt(value) for value in check.values or []]
-        if column.type == "number":
-            numbers = parse_numbers(pd.Series(allowed, dtype="str"))
-            exact = [value for value in check.values or [] if isinstance(value, int)]
-            rows = self.engine.unexpected(
-                column.values.array,
-                "expect_column_values_to_be_in_set",
-                value_set=exact if len(exact) == len(allowed) else numbers.tolist(),
-            )
-        elif column.type == "boolean":  # the file's own spelling is gone
-            flags = [_FLAGS.get(value.lower(), value) for value in allowed]
-            rows = self._not_among(column, column.labels, flags)
-        else:
-            rows = self._not_among(column, column.labels, allowed)
-        return _by_rows(column, rows, f"one of {listed(allowed, 10)}")
+    def _unique(self, rule: Rule) -> Outcome:
+        # With `max_missing`, gaps are that check's affair.
+        repeats, rows = self._repeated(rule, with_gaps=rule.check.max_missing is None)
+        if 0 < len(rows) <= _MOST_CONFIRMED:
+            codes = Column(self._data.take(rows, rule.columns).iloc[:, 0]).codes
+            rows = rows[self._engine.unexpected(codes, "expect_column_values_to_be_unique")]
+        outcome = _short_form_outcome(rule, rows)
+        if outcome.passed:
+            return outcome
+        groups = repeats.first_groups(rows, MOST_SAMPLES)
+        return replace(outcome, samples=group_samples(self._data, groups, rule.columns, len(rows)))
 
-    def _not_among(self, column: Column, labels: pd.Series, allowed: list[str]) -> Rows:
-        name = "expect_column_values_to_be_in_set"
-        return column.rows_with(self.engine.unexpected(labels.array, name, value_set=allowed))
+    def _repeated(self, rule: Rule, *, with_gaps: bool) -> tuple[Repeats, Rows]:
+        repeats = Repeats(lambda: self._subject.keys(key_name(rule)), self._data.rows)
+        return repeats, repeats.rows(None if with_gaps else repeats.keys != MISSING_KEY)
 
-    def _pattern(self, check: Check, column: Column) -> Outcome:
-        pattern = str(check.pattern)
-        body = _LEADING_FLAGS.sub("", pattern, count=1)
-        # The lookahead makes pandas use Python's `re`; pyarrow's \w and \d know only ASCII.
-        whole = rf"{pattern.removesuffix(body)}\A(?=(?:{body})\Z)"
-        name = "expect_column_values_to_match_regex"
-        labels = self.engine.unexpected(column.labels.array, name, regex=whole)
-        return _by_rows(column, column.rows_with(labels), f"of the pattern {pattern}")
-
-    def _unique(self, check: Check, column: Column) -> Outcome:
-        keys = column.keys()
-        rows = self.engine.repeated(keys)
-        if check.max_missing is not None:  # then gaps are that check's affair
-            rows = rows[column.values.notna().to_numpy()[rows]]
-        outcome = _by_rows(column, rows, "unique")
-        samples = group_samples(self.data, first_groups(rows, keys[rows]), [column.name])
-        return replace(outcome, samples=samples)
-
-    def _max_missing(self, check: Check, column: Column) -> Outcome:
-        rows, most = self.engine.missing(column.values), float(check.max_missing or 0)
-        share = len(rows) / len(column.values)
+    def _max_missing(self, rule: Rule) -> Outcome:
+        column, most = self._sketches[rule.columns[0]], float(rule.check.max_missing or 0)
+        share = column.missing / column.rows
         # Not through `mostly`: 1 - 0.7 is over 0.3, which would fail a share right on the limit.
-        if not len(self.engine.outside([share], high=most)):
+        if not column.missing or self._engine.within(share, high=most):
             message = f"{column.name!r} is missing in at most {percent(most)} of rows."
-            return Outcome("max_missing", True, message)
+            return Outcome("", True, message)
         message = (
-            f"{column.name!r} is missing in {counted(len(rows), 'row')} ({percent(share)}); "
+            f"{column.name!r} is missing in {counted(column.missing, 'row')} ({percent(share)}); "
             f"the most allowed is {percent(most)}."
         )
-        return Outcome("max_missing", False, message, rows=rows)
+        return Outcome("", False, message, rows=self._data.missing_rows(column.name))
 
-    def _fresh(self, check: Check) -> Outcome:
-        newest = newest_time(self.latest, check.column)
+    def _row_count(self, rule: Rule) -> Outcome:
+        return row_count(rule.check, self._data.rows, self._engine)
+
+    def _fresh(self, rule: Rule) -> Outcome:
+        check = rule.check
+        newest = newest_time(self._subject.latest_times, check.column)
         if newest is None:
             raise NotApplicableError("there are no dates.")
-        since = fresh_since(str(check.fresh), self.now)
-        passed = not len(self.engine.outside([newest], low=since))
+        passed = self._engine.within(newest, low=fresh_since(str(check.fresh), self._now))
         subject = f"The latest {check.column!r}" if check.column else "The latest time"
         age = f"{'at most' if passed else 'more than'} {check.fresh} old"
-        return Outcome("fresh", passed, f"{subject} is {spell_time(newest)}, which is {age}.")
+        return Outcome("", passed, f"{subject} is {spell_time(newest)}, which is {age}.")
+
+    def _references(self, rule: Rule) -> Outcome:
+        known, sketch = self._keys[str(rule.check.references)], self._sketches[rule.columns[0]]
+
+        def unknown(labels: pd.Series) -> Rows:
+            return np.flatnonzero(known.get_indexer(labels) < 0)
+
+        rows = NO_ROWS
+        if sketch.is_ordered or not sketch.is_exact or sketch.counts[unknown(sketch.labels)].any():
+            rows = self._data.rows_where(sketch.name, lambda c: c.rows_with(unknown(c.labels)))
+        return _short_form_outcome(rule, rows)
+
+    def _expectation(self, rule: Rule) -> Outcome:
+        check = rule.check
+        if rule.scope == "whole":
+            return self._on_whole_columns(rule)
+        if rule.scope == "key":
+            _, rows = self._repeated(rule, with_gaps=False)
+            if 0 < len(rows) <= _MOST_CONFIRMED:
+                suspects = self._data.take(rows, rule.columns)
+                rows = rows[named.judge(check, suspects, self._engine).blamed()]
+            return _named_outcome(rule, not len(rows), rows)
+        found = self._subject.breaches(rule.place)
+        if found.obstacle:
+            raise NotApplicableError(found.obstacle)
+        if not found.selected and named.condition_of(check):
+            return _nothing_selected(rule)
+        good = found.considered - len(found.rows)
+        passed = not len(found.rows) or good / found.considered >= named.mostly(check)
+        outcome = _named_outcome(rule, passed, found.rows)
+        if not passed and named.judges_spelling(check) and self._holds_dates(rule):
+            hint = 'Dates are judged as 2024-01-31, unless `read.types` makes the column "text".'
+            return replace(outcome, message=f"{outcome.message} {hint}")
+        return outcome
+
+    def _holds_dates(self, rule: Rule) -> bool:
+        return self._sketches[rule.columns[0]].type == "date"
+
+    def _on_whole_columns(self, rule: Rule) -> Outcome:
+        check, data = rule.check, self._data
+        names = named.columns_to_read(check, data.columns)
+        if named.judges_layout(check):
+            frame = data.head.frame
+        else:
+            frame = data.whole(names) if names else pd.DataFrame(index=pd.RangeIndex(data.rows))
+            conditional = rule.columns and named.condition_of(check)
+            if conditional and not named.selects_rows(check, frame, self._engine):
+                return _nothing_selected(rule)
+        verdict = named.judge(check, frame, self._engine)
+        return _named_outcome(rule, verdict.passed, verdict.rows, verdict.observed)
 
 
 def row_count(check: Check, rows: int, engine: Engine) -> Outcome:
     bounds = ("at least", check.min_rows), ("at most", check.max_rows)
     wanted = " and ".join(f"{word} {bound:,}" for word, bound in bounds if bound is not None)
-    passed = engine.has_rows(rows, check.min_rows, check.max_rows)
+    passed = engine.within(rows, check.min_rows, check.max_rows)
     message = f"The data has {counted(rows, 'row')}, and must have {wanted}."
     return Outcome("row_count", passed, message, severity=check.severity)
 
 
-_FLAGS = dict.fromkeys(("1", "yes", "y", "t", "true"), "true")
-_FLAGS |= dict.fromkeys(("0", "no", "n", "f", "false"), "false")
+def _short_form_outcome(rule: Rule, rows: Rows) -> Outcome:
+    if len(rows):
+        return Outcome("", False, rule.broken_in(len(rows)), rows=rows)
+    return Outcome("", True, f"Every {rule.columns[0]!r} is {rule.wanted}.")
 
 
-def _spelt(value: Scalar) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)
+def _named_outcome(rule: Rule, passed: bool, rows: Rows, observed: object = None) -> Outcome:
+    names = rule.columns
+    subject, column = listed(names) or "The table", names[0] if len(names) == 1 else None
+    if passed:
+        return Outcome("", True, f"{subject}: {rule.name} holds.", column)
+    shown = ", ".join(map(str, observed)) if isinstance(observed, list) else str(observed)
+    found = "" if observed is None else f"; found {shortened(shown)}"
+    message = rule.broken_in(len(rows)) if len(rows) else f"{subject}: {rule.name} fails{found}."
+    return Outcome("", False, message, column, rows=rows, shown=names)
 
 
-def _by_rows(column: Column, rows: Rows, wanted: str) -> Outcome:
-    if not len(rows):
-        return Outcome("", True, f"Every {column.name!r} is {wanted}.")
-    message = f"{column.name!r} is not {wanted} in {counted(len(rows), 'row')}."
-    return Outcome("", False, message, rows=rows)
+def _nothing_selected(rule: Rule) -> Outcome:
+    message = f"No row meets the condition of {rule.name}, so there are no values to check."
+    return Outcome("", False, f"{listed(rule.columns)}: {message}")

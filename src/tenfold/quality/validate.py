@@ -1,8 +1,7 @@
-"""The validate stage: the user's checks, the default ones, drift and the quarantine."""
+"""Checking a data set: the user's checks, the default ones, drift and the quarantine."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from datetime import datetime
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -12,21 +11,26 @@ from tenfold.config.settings import DatasetSettings
 from tenfold.config.values import Severity
 from tenfold.errors import ConfigError
 from tenfold.quality.clock import future_starts
-from tenfold.quality.columns import Column, latest_times
-from tenfold.quality.drift import drift_checks, drift_table
+from tenfold.quality.columns import as_text
+from tenfold.quality.comparison import compare
+from tenfold.quality.dataset import NO_ROWS, Rows
+from tenfold.quality.drift import if_intended
 from tenfold.quality.engine import Engine
 from tenfold.quality.findings import Findings
-from tenfold.quality.outcome import Outcome, counted, percent
+from tenfold.quality.outcome import Outcome, counted, judged, listed, percent
 from tenfold.quality.profile import profile_tables
 from tenfold.quality.rating_checks import rating_checks
-from tenfold.quality.survey import Survey, take_survey
-from tenfold.quality.table_checks import judged, learnable, table_checks
-from tenfold.quality.user_checks import UserChecks, forms_of, refuse_unusable, row_count
-from tenfold.readers.reading import Reading
-from tenfold.store.stages import Output, Stage
+from tenfold.quality.results import CheckFacts, Validated
+from tenfold.quality.rules import refuse_unusable, rules_of
+from tenfold.quality.subject import Subject
+from tenfold.quality.table_checks import learnable, table_checks
+from tenfold.quality.user_checks import UserChecks, row_count
+from tenfold.store.stages import Output
 
 # The default checks that `severity` can change.
 DEFAULTS: dict[str, Severity] = {
+    "shrunken": "error",
+    "empty_parts": "warning",
     "single_class": "error",
     "unlabelled_rows": "warning",
     "rare_classes": "warning",
@@ -52,6 +56,21 @@ DEFAULTS: dict[str, Severity] = {
     "drift_missing_share": "warning",
     "drift_distribution": "warning",
 }
+_LEAST_SHARE_OF_ROWS = 0.5
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the verdict depends on, besides the data and its settings."""
+
+    now: float
+    reference: Validated | None = None  # for drift
+    keys: dict[str, pd.Index] = field(default_factory=dict)  # for `references` checks
+    lost_columns: dict[str, list[str]] = field(
+        default_factory=dict
+    )  # with the parts that lack them
+    selection: str | None = None  # these two are stored: see `CheckFacts`
+    name: str | None = None
 
 
 def preload() -> None:
@@ -59,43 +78,45 @@ def preload() -> None:
     Engine().outside([0], low=0)
 
 
-def validate(
-    data: Reading, settings: DatasetSettings, *, reference: Stage | None, now: datetime
-) -> Output:
-    """Checks the data. `reference` is the validate stage of the last accepted data, for drift."""
-    _refuse_unusable(settings)
-    engine, findings = Engine(), Findings(data)
-    survey = take_survey(data, settings)
-    tables = profile_tables(survey.profiles)
-    latest = latest_times(data.frame)
-
-    present = _has_rows(len(data.frame), engine)
-    findings.add(present)
-    own = UserChecks(data, engine, latest, now.timestamp())
-    for check in settings.checks:
-        for outcome in own.run(check):
-            findings.add(outcome)
-    if present.passed:
-        by_kind = table_checks if data.kind == "table" else rating_checks
-        _add_defaults(findings, by_kind(survey, engine), settings)
-        _add_defaults(findings, _future(data, latest, now.timestamp(), engine), settings)
-        if reference:
-            tables["drift"] = drift_table(survey, reference, engine)
-            _add_defaults(findings, drift_checks(tables["drift"]), settings)
-
-    quarantined = _quarantine(findings, survey, engine)
-    if len(quarantined):
-        tables["quarantine"] = pd.DataFrame({"row": quarantined})
-    return Output(findings.tables() | tables, findings.facts() | {"quarantined": len(quarantined)})
-
-
-def _refuse_unusable(settings: DatasetSettings) -> None:
+def refuse_unusable_settings(settings: DatasetSettings) -> None:
     for name in settings.severity:
         if name not in DEFAULTS:
             raise ConfigError(
                 f"tenfold.toml: `severity` cannot set {name!r}.", suggest(name, DEFAULTS)
             )
     refuse_unusable(settings.checks)
+
+
+def validate(subject: Subject, context: Context) -> Output:
+    """The tables and facts of a `Validated`."""
+    data, settings = subject.data, subject.settings
+    engine, findings = Engine(), Findings(data)
+    tables = profile_tables(subject.profiles)
+
+    present = _has_rows(data.rows, engine)
+    findings.add(present)
+    own = UserChecks(subject, engine, context.now, context.keys)
+    for outcome in own.outcomes(rules_of(settings.checks)):
+        findings.add(outcome)
+    if present.passed:
+        by_kind = table_checks if data.head.kind == "table" else rating_checks
+        _add_defaults(findings, _completeness(subject, context, engine), settings)
+        _add_defaults(findings, by_kind(subject, engine), settings)
+        _add_defaults(findings, _future(subject, context.now, engine), settings)
+        if context.reference:
+            outcomes, drift = compare(subject, context.reference, engine)
+            _add_defaults(findings, outcomes, settings)
+            tables |= drift
+
+    quarantined = _quarantine(findings, subject, engine)
+    if len(quarantined):
+        tables[Validated.quarantine] = pd.DataFrame({"row": quarantined})
+    failed, errors = findings.failed(), findings.errors
+    counts = errors, len(failed) - errors, data.rows
+    facts = CheckFacts(
+        not errors, *counts, failed, len(quarantined), context.selection, context.name
+    )
+    return Output(findings.tables() | tables, facts)
 
 
 def _add_defaults(
@@ -108,47 +129,74 @@ def _add_defaults(
 
 
 def _has_rows(count: int, engine: Engine) -> Outcome:
-    passed = engine.has_rows(count, 1)
+    passed = engine.within(count, low=1)
     return Outcome("rows", passed, "There are rows." if passed else "There are no rows.")
 
 
-def _future(
-    data: Reading, latest: dict[str, float], now: float, engine: Engine
-) -> Iterator[Outcome]:
-    last_present = np.nextafter(future_starts(now), 0)
-    for name in latest:
-        rows = engine.outside(Column(data.frame[name]).numbers, high=last_present)
+def _completeness(subject: Subject, context: Context, engine: Engine) -> Iterator[Outcome]:
+    """A query or a folder loses rows and columns without anybody's having edited a file."""
+    data = subject.data
+    for name, parts in context.lost_columns.items():
+        if name not in subject.settings.allow_changes:
+            fault = f"{name!r} is in earlier parts, but not in {listed(parts)}. {if_intended(name)}"
+            yield Outcome("drift_lost_columns", False, fault, name, count=len(parts))
+    if len(data.parts) > 1:
+        places = engine.outside([part.rows for part in data.parts], low=1)
+        empty = [data.parts[place].name for place in places]
+        fault = f"There are no rows in {counted(len(empty), 'part')}: {listed(empty)}."
+        yield Outcome(
+            "empty_parts", not empty, fault if empty else "Every part has rows.", count=len(empty)
+        )
+    before = context.reference.about if context.reference else None
+    if before and context.selection and before.selection == context.selection:
+        passed = engine.within(data.rows, low=_LEAST_SHARE_OF_ROWS * before.rows)
+        fault = (
+            f"The source gave {counted(data.rows, 'row')}, under half of the {before.rows:,} that "
+            'it last gave. If that is intended, run once with `severity.shrunken = "warning"`.'
+        )
+        yield Outcome("shrunken", passed, "The source has not shrunk by half." if passed else fault)
+
+
+def _future(subject: Subject, now: float, engine: Engine) -> Iterator[Outcome]:
+    last_present = float(np.nextafter(future_starts(now), 0))
+    latest = subject.latest_times
+    ahead = engine.outside(list(latest.values()), high=last_present)
+    for place, name in enumerate(latest):
+        rows = subject.data.rows_outside(name, -np.inf, last_present) if place in ahead else NO_ROWS
         fault = f"{name!r} lies in the future in {counted(len(rows), 'row')}."
         yield judged("future_times", rows, name, f"No {name!r} lies in the future.", fault)
 
 
-def _quarantine(findings: Findings, survey: Survey, engine: Engine) -> np.ndarray:
+def _quarantine(findings: Findings, subject: Subject, engine: Engine) -> Rows:
     """The rows to train without: all those behind the errors, or none."""
-    settings, rows = survey.settings, np.flatnonzero(findings.at_fault)
+    settings, rows = subject.settings, np.flatnonzero(findings.at_fault)
     if not (settings.quarantine and findings.only_rows_are_at_fault):
-        return rows[:0]
+        return NO_ROWS
     share = len(rows) / len(findings.at_fault)
     amount = f"{counted(len(rows), 'failing row')} ({percent(share)})"
     if share > settings.quarantine:
         message = f"{amount}: too many for a quarantine of {percent(settings.quarantine)}."
         findings.add(Outcome("quarantine", False, message, count=len(rows)))
-        return rows[:0]
-    for outcome in _checks_of_the_rest(survey, ~findings.at_fault, engine):
+        return NO_ROWS
+    for outcome in _checks_of_the_rest(subject, rows, engine):
         if not outcome.passed and outcome.severity == "error":
             message = f"{amount} cannot be quarantined. Without them: {outcome.message}"
             findings.add(Outcome("quarantine", False, message, count=len(rows)))
-            return rows[:0]
+            return NO_ROWS
     findings.excuse_rows()
     message = f"Training goes without {amount}, in quarantine."
     findings.add(Outcome("quarantine", False, message, severity="warning", count=len(rows)))
     return rows
 
 
-def _checks_of_the_rest(survey: Survey, kept: np.ndarray, engine: Engine) -> Iterator[Outcome]:
-    count = int(kept.sum())
+def _checks_of_the_rest(subject: Subject, removed: Rows, engine: Engine) -> Iterator[Outcome]:
+    count, target = subject.data.rows - len(removed), subject.target
     yield _has_rows(count, engine)
-    if survey.target:
-        yield from learnable(Column(survey.target.values[kept]), engine)
-    for check in survey.settings.checks:
-        if "row_count" in forms_of(check):
-            yield row_count(check, count, engine)
+    if target:
+        gone = as_text(subject.data.take(removed, [target.name])[target.name]).value_counts()
+        counts = target.by_label()
+        counts -= gone.reindex(counts.index, fill_value=0)
+        yield from learnable(target.name, counts, subject.has_classes, engine)
+    for rule in rules_of(subject.settings.checks):
+        if rule.form == "row_count":
+            yield row_count(rule.check, count, engine)

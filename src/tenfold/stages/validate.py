@@ -1,39 +1,151 @@
-"""The validate stage: the checks' verdict, the profile and drift."""
+"""The validate stage: each part's profile, and from them the checks' verdict and drift."""
 
 import logging
-from datetime import UTC, datetime
+import math
+from functools import partial
+
+import pandas as pd
+from msgspec.structs import replace
 
 from tenfold.config.job import Job
+from tenfold.quality import dataset, parts
+from tenfold.quality import validate as checks
 from tenfold.quality.clock import clock_state
-from tenfold.quality.results import Validated
-from tenfold.quality.validate import validate as run_checks
-from tenfold.stages.keys import (
-    reuse_or_compute,
-    stage_key,
-)
-from tenfold.store.ingested import Ingested
-from tenfold.store.stages import Output
+from tenfold.quality.results import ProfiledPart, ReferencedKeys, Validated
+from tenfold.quality.rules import rules_of
+from tenfold.quality.sketches import Sketch
+from tenfold.quality.subject import Subject, target_of
+from tenfold.stages.keys import StageKey, job_folder, reuse_or_compute, stage_key
+from tenfold.store.files import hash_value
+from tenfold.store.ingested import Ingested, Part
+from tenfold.store.stages import MANIFEST, Output
 
 log = logging.getLogger(__name__)
+_MOST_TASKS, _MOST_DASK_TASKS = 16, 256
+_CELLS_HELD = 25_000_000  # a lone part up to this size is read once, and not for each question
 
 
-def validate(job: Job, ingested: Ingested, reference: Validated | None, now: float) -> Validated:
+def parts_to_profile(job: Job, ingested: Ingested) -> list[list[Part]]:
+    """The parts that have no stored profile, in bundles that deserve a task each."""
+    filled = [part for part in ingested.parts if part.rows]
+    if len(filled) < 2:
+        return []
+    keys = _part_keys(job, ingested, filled)
+    unknown = {
+        key.path: part
+        for part, key in zip(filled, keys, strict=True)
+        if job.force or not (key.path / MANIFEST).exists()
+    }
+    pending = list(unknown.values())
+    size = math.ceil(
+        len(pending) / (_MOST_DASK_TASKS if job.project.settings.dask else _MOST_TASKS)
+    )
+    return [pending[start : start + size] for start in range(0, len(pending), size or 1)]
+
+
+def profile_parts(job: Job, ingested: Ingested, wanted: list[Part]) -> list[ProfiledPart]:
+    checks.refuse_unusable_settings(job.settings)
+    head, rules = ingested.layout(), rules_of(job.settings.checks)
+
+    def compute(part: Part) -> Output:
+        log.debug("%s: checking %s", job.name, part.name)
+        target = target_of(head, job.settings)
+        return parts.profile_part(_readable(ingested, part), head, target, rules).to_output()
+
+    return [
+        reuse_or_compute(job, key, partial(compute, part)).view(ProfiledPart)
+        for part, key in zip(wanted, _part_keys(job, ingested, wanted), strict=True)
+    ]
+
+
+def validate(
+    job: Job,
+    ingested: Ingested,
+    reference: Validated | None,
+    now: float,
+    keys: ReferencedKeys | None = None,
+    *,
+    profiled: bool = False,
+    name: str | None = None,
+) -> Validated:
+    """Joins the parts' profiles, and makes any that are not stored.
+
+    `profiled` says that this run has made them, so `force` need not. `name` is for messages about
+    data that is compared with this.
+    """
     settings = job.settings
+    selection = _selection(job, ingested)
 
     def compute() -> Output:
         log.debug("%s: checking", job.name)
-        data = ingested.reading()
-        return run_checks(data, settings, reference=reference, now=datetime.fromtimestamp(now, UTC))
+        checks.refuse_unusable_settings(settings)
+        subject, stages = _subject(job, ingested, forced_already=profiled)
+        context = checks.Context(
+            now, reference, _by_name(keys), ingested.lost_columns, selection, name
+        )
+        uses = sorted({stage.path.relative_to(job_folder(job)).as_posix() for stage in stages})
+        return replace(checks.validate(subject, context), uses=uses)
 
     # Of the protocol, only the columns that it names matter to the checks.
-    columns = settings.prepare, settings.evaluate.group, settings.evaluate.time
+    columns = settings.prepare, settings.evaluate.group, settings.evaluate.time, settings.read.types
+    own = settings.checks, settings.severity, settings.quarantine, settings.allow_changes
     key = stage_key(
         job,
         "validate",
         module=__name__,
-        data=ingested.digest,
-        settings=(settings.checks, settings.severity, settings.quarantine, columns),
+        data=(ingested.digest, keys and keys.digest),
+        settings=(own, settings.target, columns, selection, name),
         reference=reference and reference.digest,
         time=clock_state(ingested.about.latest_times, settings.checks, now),
     )
     return reuse_or_compute(job, key, compute).view(Validated)
+
+
+def _subject(
+    job: Job, ingested: Ingested, *, forced_already: bool
+) -> tuple[Subject, list[ProfiledPart]]:
+    settings, listed = job.settings, ingested.parts
+    if ingested.in_parts:
+        readable = [_readable(ingested, part) for part in listed]
+        data = dataset.Dataset(ingested.layout(), readable)
+    else:
+        data = dataset.Dataset.in_memory(ingested.reading())
+    stages: list[ProfiledPart] = []
+    if len(filled := [part for part in listed if part.rows]) > 1:
+        unforced = replace(job, force=job.force and not forced_already)
+        stages = profile_parts(unforced, ingested, filled)
+        profiles = list(map(parts.stored_profile, stages))
+    else:  # any change is then a change to that part, so its profile is not worth storing
+        if data.rows * len(data.columns) <= _CELLS_HELD:
+            data = dataset.Dataset(data.head, [part.held() for part in data.parts])
+        given = data.head, target_of(data.head, settings), rules_of(settings.checks)
+        profiles = [parts.profile_part(part, *given) for part in data.parts if part.rows]
+    return Subject(data, settings, profiles, partial(_is_quantity, job)), stages
+
+
+def _selection(job: Job, ingested: Ingested) -> str | None:
+    """What chose the rows of a query or of a folder. With another, fewer rows are no surprise."""
+    settings = job.settings
+    if settings.sql or (ingested.in_parts and "file" in ingested.layout().origin):
+        return hash_value(settings.sql and settings.sql.query, settings.window)
+    return None
+
+
+def _is_quantity(job: Job, target: Sketch) -> bool:
+    return target.type == "number" and target.distinct > 20
+
+
+def _readable(ingested: Ingested, part: Part) -> dataset.Part:
+    batches, origin = partial(ingested.batches, part), partial(ingested.origin_of, part)
+    return dataset.Part(part.name, part.rows, batches, origin)
+
+
+def _part_keys(job: Job, ingested: Ingested, wanted: list[Part]) -> list[StageKey]:
+    about = ingested.about
+    own = job.settings.checks, job.settings.target or about.target, about.kind, about.columns
+    return [stage_key(job, "profile", module=__name__, data=p.digest, settings=own) for p in wanted]
+
+
+def _by_name(keys: ReferencedKeys | None) -> dict[str, pd.Index]:
+    groups = keys.keys.groupby("reference")["value"] if keys else []
+    return {name: pd.Index(values.dropna()) for name, values in groups}

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from tenfold.quality.results import Validated
 from tenfold.reporting import wording as w
 from tenfold.reporting.blocks import (
     Block,
@@ -25,7 +26,7 @@ def blocks(run: StoredRun) -> list[Block]:
     data = run.summary.data
     if data is None:
         return []
-    columns = grouped(run.rows("distribution"), "column")
+    columns = grouped(run.rows(Validated.distribution), "column")
     main = "rating" if data.kind == "ratings" else data.target
     others = [name for name in columns if name != main][:_MOST_SPREADS]
     balance = _distribution(main, columns[main]) if main is not None and main in columns else []
@@ -59,7 +60,7 @@ def _distribution(column: str, rows: list[Row]) -> list[Block]:
 
 
 def _profile(run: StoredRun) -> list[Block]:
-    profile, data = run.rows("profile"), run.summary.data
+    profile, data = run.rows(Validated.profile), run.summary.data
     if not profile or not data:
         return []
     rows = [
