@@ -10,6 +10,8 @@ from tenfold.errors import DataError
 from tenfold.pipeline.attempt import Attempt
 from tenfold.pipeline.progress import CheckedData, Selection
 from tenfold.stages.evaluate import forget_splits, plan_work, splits_to_spread
+from tenfold.stages.others import reads_others
+from tenfold.stages.validate import parts_to_profile
 
 
 def check_data(run: Attempt) -> PrefectFuture[CheckedData]:
@@ -19,7 +21,12 @@ def check_data(run: Attempt) -> PrefectFuture[CheckedData]:
     stored = run.stored or tasks.snapshot(job)
     ingested = tasks.ingest.submit(job, stored, run.precedents.ingested)
     _finish([ingested])
-    data = tasks.validate.submit(job, stored, ingested, run.drift_reference(stored), run.started)
+    keys, other = tasks.read_others(job, run.started) if reads_others(job) else (None, None)
+    bundles = parts_to_profile(job, ingested.result())
+    parts = [tasks.validate_parts.submit(job, ingested, bundle) for bundle in bundles]
+    _finish(parts)
+    reference = other or run.drift_reference(stored)
+    data = tasks.validate.submit(job, stored, ingested, reference, run.started, keys, parts)
     run.data = data.result()
     return data
 

@@ -12,7 +12,7 @@ from tenfold.tasks.promote import promote  # noqa: E402
 from tenfold.tasks.report import report  # noqa: E402
 from tenfold.tasks.select import select  # noqa: E402
 from tenfold.tasks.train import train  # noqa: E402
-from tenfold.tasks.validate import validate  # noqa: E402
+from tenfold.tasks.validate import read_others, validate, validate_parts  # noqa: E402
 
 __all__ = [
     "evaluate",
@@ -21,9 +21,11 @@ __all__ = [
     "ingest",
     "prepare",
     "promote",
+    "read_others",
     "report",
     "select",
     "snapshot",
     "train",
     "validate",
+    "validate_parts",
 ]

@@ -32,6 +32,10 @@ def show_results(
         if result.status == "failed_checks" or not result.winners:
             for line in _failure_lines(result, result.failed_checks):
                 say(line)
+            if any(failed.samples for failed in result.failed_checks):
+                say(
+                    f"{result.name}: every failing line is in {result.stages['validate'].path}/failing_rows.parquet"
+                )
     if reports := [result.report for result in shown if result.report]:
         project = open_project(start)
         page = project.root / reports[0] if len(results) == 1 else index_path(project)

@@ -46,6 +46,8 @@ def drift_reference(history: History, stored: Stage) -> Validated | None:
     for run in history.newest_first():
         if run.accepted or run.id == current:
             same = history.folder / run.stages["input"] == stored.path
+            if same and run.summary.against:  # its reference was for that one check
+                continue
             label = "drift_reference" if same else "validate"
             if label not in run.stages:
                 return None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tenfold.problems.results import Candidate, Selected
-from tenfold.quality.results import Validated
+from tenfold.quality.results import ReferencedKeys, Validated
 from tenfold.store.ingested import Ingested
 from tenfold.store.stages import Stage
 
@@ -17,6 +17,7 @@ class CheckedData:
     reference: Validated | None  # of the last accepted data, for drift
     validated: Validated
     checked_at: float
+    keys: ReferencedKeys | None = None  # of other data sets, for `references` checks
 
     @property
     def passed(self) -> bool:
@@ -37,6 +38,7 @@ def labelled_stages(data: CheckedData | None, selection: Selection | None) -> di
     if data:
         stages |= {"input": data.stored, "ingest": data.ingested}
         stages |= {"drift_reference": data.reference} if data.reference else {}
+        stages |= {"references": data.keys} if data.keys else {}
         stages["validate"] = data.validated
     if selection:
         stages["preprocess"] = selection.candidates[0].prepared

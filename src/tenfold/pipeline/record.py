@@ -31,7 +31,13 @@ if TYPE_CHECKING:
     from tenfold.pipeline.verdict import Verdict
 
 log = logging.getLogger(__name__)
-_FROM_VALIDATION = (Validated.checks, Validated.profile, Validated.distribution, Validated.drift)
+_FROM_VALIDATION = (
+    Validated.checks,
+    Validated.profile,
+    Validated.distribution,
+    Validated.drift,
+    Validated.shifts,
+)
 _LATEST_TABLES = {
     "ingest": [Ingested.data],
     "validate": [Validated.checks, Validated.failing_rows],

@@ -12,6 +12,7 @@ from tenfold.config.job import Job
 from tenfold.errors import StoreError
 from tenfold.evaluation.scores import Winner
 from tenfold.pipeline.progress import CheckedData, Selection
+from tenfold.quality.results import Validated
 from tenfold.registry.current import current_run
 from tenfold.registry.records import FailedCheck, InUse, Summary, history_of
 from tenfold.stages.keys import effective_settings
@@ -38,12 +39,15 @@ def summarise_data(job: Job, run_id: str, data: CheckedData | None) -> Summary:
     )
     if data is None:
         return summary
-    about = data.ingested.about
+    about, failing = data.ingested.about, data.validated.path / f"{Validated.failing_rows}.parquet"
+    blames_rows = any(finding.samples for finding in data.validated.about.findings)
     return replace(
         summary,
         input_hash=_input_hash(data.stored),
         data=replace(about, credit=job.settings.credit or about.credit),
         failed_checks=msgspec.convert(data.validated.manifest.facts["findings"], list[FailedCheck]),
+        failing_rows=job.project.relative(failing) if blames_rows else None,
+        against=data.reference.about.name if data.reference else None,
         notes=about.notes,
     )
 

@@ -13,6 +13,7 @@ from tenfold.quality.clock import clock_state
 from tenfold.registry.current import read_registry
 from tenfold.registry.records import History, Run, history_of
 from tenfold.stages.keys import fingerprint
+from tenfold.stages.others import others_are_unchanged
 from tenfold.stages.snapshot import input_digest, whole_with_its_parts
 from tenfold.store.layout import index_path, report_path
 from tenfold.store.views import latest_shows
@@ -54,7 +55,9 @@ def _same_run(job: Job, history: History) -> Run | None:
         if (run.summary.command, run.summary.experiment) == (job.command, not job.promote):
             times = run.summary.data.latest_times if run.summary.data else {}
             same_time = run.clock == clock_state(times, job.settings.checks, time.time())
-            return run if same_time and run.fingerprint == fingerprint(job, digest) else None
+            same = same_time and run.fingerprint == fingerprint(job, digest)
+            same = same and bool(run.summary.against) == bool(job.against)
+            return run if same and others_are_unchanged(job, run.stages) else None
     return None
 
 

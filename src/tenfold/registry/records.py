@@ -68,6 +68,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     winners: list[Winner] = []
     previous: str | None = None  # the run that `changes` are against
     changes: list[Change] = []
+    failing_rows: str | None = None  # the path of their table, if a check blames any
+    against: str | None = None  # the data that drift was measured from, if it was named
     experiment: bool = False  # run with `--no-promote`
     folds: FoldChoice | None = None
     leak: Leak | None = None
