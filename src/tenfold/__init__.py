@@ -11,6 +11,8 @@ _HOMES = {
     "Bias": "tenfold.models.recommenders",
     "EASE": "tenfold.models.recommenders",
     "ItemKNN": "tenfold.models.recommenders",
+    "Factors": "tenfold.models.recommenders",
+    "WeightedEASE": "tenfold.models.recommenders",
     "Popular": "tenfold.models.recommenders",
     "UserKNN": "tenfold.models.recommenders",
     "TenfoldError": "tenfold.errors",

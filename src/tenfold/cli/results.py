@@ -8,6 +8,7 @@ from tenfold.config.project import open_project
 from tenfold.evaluation.scores import Winner
 from tenfold.pipeline.result import Result
 from tenfold.registry.records import FailedCheck
+from tenfold.reporting.wording import headline
 from tenfold.store.layout import index_path
 
 _MOST_CHECKS = 8
@@ -24,8 +25,13 @@ def show_results(
         return
     shown = [result for result in results if result.status != "error" or len(results) > 1]
     if any(result.winners for result in shown):
-        header = "data set", "status", "best model", "metric", "cv", "95% interval", "baseline"
+        header = "data set", "status", "best model", "metric", "score", "95% interval", "baseline"
         print_table(header, (row for result in shown for row in _score_rows(result)), 1)
+        say()
+        for result in shown:
+            for winner in result.winners:
+                later = ", on later events" * (winner.protocol == "forward")
+                say(f"{result.name}: {winner.model}{later}: {headline(winner, result.metrics)}.")
     elif shown:
         print_table(("data set", "status", "rows", "errors", "warnings"), map(_check_row, shown), 1)
     for result in shown:

@@ -24,7 +24,7 @@ def result_as_html(result: Result) -> str:
             for each in result.metrics
             if (each.metric, each.protocol) == (winner.metric, winner.protocol)
         ]
-        blocks.append(b.Paragraph(w.headline(winner, result.metrics)))
+        blocks.append(b.Paragraph(f"{winner.model}: {w.headline(winner, result.metrics)}."))
         blocks.append(b.Table(["Model", w.metric_title(winner.metric), "95% interval"], rows))
     facts = [fact.sentence for fact in (result.folds, result.leak, result.live) if fact]
     findings = [each.line for each in result.failed_checks]

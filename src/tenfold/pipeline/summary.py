@@ -59,6 +59,8 @@ def with_models(summary: Summary, selection: Selection, verdict: Verdict) -> Sum
         summary,
         status="ok" if verdict.decision.promote or summary.experiment else "held",
         method=design.method,
+        folds=design.folds,
+        leak=design.leak,
         notes=[*summary.notes, *design.notes, *(plan.note for plan in plans if plan.note)],
         models=plans,
         scores=leaderboard.scores,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from tenfold.config.job import Job
 from tenfold.pipeline.progress import CheckedData, Selection
+from tenfold.problems.code import code_digest
 from tenfold.registry.current import make_current, named_as_current, read_registry
 from tenfold.registry.gate import Challenger, Decision, decide
 from tenfold.registry.records import Run, history_of
@@ -23,8 +24,8 @@ def judge(job: Job, data: CheckedData, selection: Selection) -> Verdict:
     # The folds are left out: other folds of the same rows give much the same model.
     rows = data.ingested.digest, data.validated.manifest.files.get("quarantine.parquet")
     plans = [by_name[winner.model].plan for winner in leaderboard.winners]
-    rule = [job.settings.decision] if job.settings.decision else []
-    identity = hash_value(rows, job.settings.prepare, plans, *rule)
+    others = job.settings.decision, job.settings.evaluate.group, code_digest(job)
+    identity = hash_value(rows, job.settings.prepare, plans, *filter(None, others))
     kind = data.ingested.about.kind
     challenger = Challenger(kind, identity, leaderboard.winners, leaderboard.scores, by_name)
     registry = read_registry(history)

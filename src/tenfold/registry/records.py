@@ -12,8 +12,9 @@ from tenfold.config.project import Project
 from tenfold.errors import ConfigError, StoreError
 from tenfold.evaluation.facts import FoldChoice, Hold, Leak, Live
 from tenfold.evaluation.scores import Score, Winner
+from tenfold.problems.code import code_root
 from tenfold.problems.design import ModelPlan
-from tenfold.problems.results import Candidate, Evaluated, Prepared, Trained
+from tenfold.problems.results import Candidate, Evaluated, Prepared, Selected, Trained
 from tenfold.store.documents import DamagedError, Document, read_document, write_document
 from tenfold.store.ingested import DataFacts, Ingested
 from tenfold.store.layout import RUNS, dataset_folder, record_ids, run_number, stored_names
@@ -111,6 +112,7 @@ class History(Struct, frozen=True):
     """The runs of one data set."""
 
     folder: Path
+    code_root: Path | None = None  # set only if the project names code of its own
 
     @property
     def name(self) -> str:
@@ -177,7 +179,12 @@ class History(Struct, frozen=True):
             self.stage(run, "preprocess", checked=checked).view(Prepared),
             self.stage(run, f"train/{model}", checked=checked).view(Trained),
             self.stage(run, f"evaluate/{model}", checked=checked).view(Evaluated),
+            self.code_root,
         )
+
+    def selected(self, run: Run) -> Selected | None:
+        """Format 1 has no such stage."""
+        return self.stage(run, "select").view(Selected) if "select" in run.stages else None
 
     def damaged_ids(self) -> list[str]:
         whole = {run.id for run in self.newest_first()}
@@ -185,14 +192,14 @@ class History(Struct, frozen=True):
 
 
 def history_of(job: Job) -> History:
-    return History(dataset_folder(job.project, job.name))
+    return History(dataset_folder(job.project, job.name), code_root(job.project))
 
 
 def open_history(project: Project, name: str) -> History:
     """The history of a data set that has been run or checked."""
     stored = stored_names(project)
     if name in stored:
-        return History(dataset_folder(project, name))
+        return History(dataset_folder(project, name), code_root(project))
     if name in project.settings.datasets:
         raise ConfigError(f"{name} has not been run yet.", f"Start with `tenfold run {name}`.")
     known = [*stored, *project.settings.datasets]

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from tenfold.config.job import Job
+from tenfold.problems.code import code_digest
 from tenfold.stages.versions import all_versions, used_by
 from tenfold.store.files import hash_value
 from tenfold.store.layout import dataset_folder
@@ -80,4 +81,4 @@ def effective_settings(job: Job) -> dict[str, Any]:
 def fingerprint(job: Job, input_digest: str | None) -> str:
     """Of all that a run depends on. While it is the same, running again would change nothing."""
     settings = job.command, job.promote, Path(job.settings.label).name, effective_settings(job)
-    return hash_value(input_digest, settings, all_versions())
+    return hash_value(input_digest, settings, all_versions(), code_digest(job))

@@ -114,9 +114,9 @@ def _checks_card(run: StoredRun) -> Card:
 
 
 def _winner_card(run: StoredRun, winner: Winner) -> Card:
-    details = [_against_baseline(winner)]
-    if winner.low is not None:
-        details.insert(0, f"Cross-validated, with a 95% interval of {w.interval(winner)}.")
+    tested = "Tested on later events" if winner.protocol == "forward" else "Cross-validated"
+    interval = "" if winner.low is None else f", with a 95% interval of {w.interval(winner)}"
+    details = [f"{tested}: {w.winning_score(winner)}{interval}.", _against_baseline(winner)]
     close = [
         test["model"]
         for test in run.rows("comparisons", role=winner.role, against="best")
@@ -124,7 +124,8 @@ def _winner_card(run: StoredRun, winner: Winner) -> Card:
     ]
     if close and winner.model != winner.baseline:
         details.append(f"Its lead over {w.listed(close)} could be chance.")
-    answer = f"{winner.model}, with {w.winning_score(winner)}"
+    answer, _, rest = f"{winner.model}: {w.headline(winner, run.summary.scores)}".partition("; ")
+    details = [f"{rest[0].upper()}{rest[1:]}.", *details] if rest else details
     tone: Tone = "good" if winner.beats_baseline else "warning"
     if run.summary.status == "held" or run.summary.leak:
         tone = "plain"
