@@ -9,6 +9,7 @@ _TITLES = {
     "train": "Error on training data",
     "holdout": "Error on test split",
     "cv": "Cross-validation",
+    "forward": "Error on later events",
 }
 _ERRORS = {"kappa": "Kappa statistic", "mae": "Mean absolute error"}
 _ERRORS |= {"rmse": "Root mean squared error"}

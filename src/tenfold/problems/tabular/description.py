@@ -1,5 +1,6 @@
 """The small tables that a report on any table is built from."""
 
+import numpy as np
 import pandas as pd
 
 from tenfold.problems.joining import Tables
@@ -11,7 +12,6 @@ from tenfold.problems.tabular.results import (
     TrainedTable,
 )
 from tenfold.problems.tabular.sample import Sample
-from tenfold.store.ingested import Ingested
 
 MOST_MISTAKES = 20
 
@@ -39,10 +39,11 @@ def gather(candidates: list[Candidate], names: list[str]) -> Tables:
 
 def named_rows(sample: Sample, winner: Candidate, places: pd.Index) -> pd.DataFrame:
     """The start of a table of mistakes: where some prepared rows are, and what they are called."""
-    rows, names = sample.rows.iloc[places], [None] * len(places)
-    if identifiers := sample.schema.identifiers[:1]:
-        column = winner.ingested.table(Ingested.data, identifiers).iloc[rows["row"], 0]
-        names = column.astype("str").tolist()
-    return pd.DataFrame(
-        {"model": winner.plan.name, "line": rows["line"].to_numpy(), "name": pd.array(names, "str")}
-    )
+    rows = sample.rows["row"].to_numpy()[places]
+    ascending, order = np.unique(rows, return_inverse=True)
+    identifiers = sample.schema.identifiers[:1]
+    found = winner.ingested.reading(identifiers, ascending)
+    table = found.origin.filter(["file", "line"]).take(order).reset_index(drop=True)
+    names = found.frame[identifiers[0]].astype("str").array[order] if identifiers else None
+    table.insert(0, "model", winner.plan.name)
+    return table.assign(name=pd.Series(names, table.index, "str"))

@@ -1,5 +1,6 @@
 """Where a classifier goes wrong: confusions, classes, curves and the worst rows."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from tenfold.reporting import wording as w
@@ -15,6 +16,7 @@ from tenfold.reporting.blocks import (
     table_with_rest,
 )
 from tenfold.reporting.charts.curves import MOST_CURVES, Curve, against_diagonal
+from tenfold.reporting.sections.classes import class_label
 from tenfold.reporting.stored import Row, StoredRun, grouped
 
 _LARGEST_MATRIX = 26
@@ -35,8 +37,12 @@ def blocks(run: StoredRun) -> list[Block]:
     if not run.rows("confusion"):
         return []
     [winner] = run.summary.winners
+    accuracy = run.score(winner.model, "accuracy").value
     found: list[Block] = [
-        Paragraph(f"These are the cross-validated predictions of {winner.model}."),
+        Paragraph(
+            f"These are the cross-validated predictions of {winner.model}. Its error rate is "
+            f"{w.percent(None if accuracy is None else 1 - accuracy)}."
+        ),
         *_confusion_and_classes(run, winner.model),
         Columns([*_roc(run, winner.model), *_calibration(run, winner.model)]),
         *_mistakes(run),
@@ -54,12 +60,15 @@ def _confusion_and_classes(run: StoredRun, model: str) -> list[Block]:
     scores = [row for row in scores if row["class"] in occurring]
     totals = {row["class"]: row["weight"] for row in scores}
     if len(totals) <= _LARGEST_MATRIX:
-        return [_matrix(cells, totals), *_by_class(scores, "By class")]
+        return [_matrix(run, cells, totals), *_by_class(run, scores, "By class")]
     scores.sort(key=lambda row: row["f_measure"] or 0)
-    return [*_commonest_confusions(cells, totals), *_by_class(scores, "By class, weakest first")]
+    return [
+        *_commonest_confusions(run, cells, totals),
+        *_by_class(run, scores, "By class, weakest first"),
+    ]
 
 
-def _matrix(cells: list[Row], totals: dict[str, float]) -> Table:
+def _matrix(run: StoredRun, cells: list[Row], totals: dict[str, float]) -> Table:
     weights = {(cell["actual"], cell["predicted"]): cell["weight"] for cell in cells}
 
     def cell(actual: str, predicted: str) -> Cell:
@@ -68,7 +77,7 @@ def _matrix(cells: list[Row], totals: dict[str, float]) -> Table:
         shade = min(weight / totals[actual], 1)
         return w.number(w.amount(round(weight, 1)), shade=shade, strong=actual == predicted)
 
-    names = heads = [w.brief(name, 40) for name in totals]
+    names = heads = [class_label(run, name, 40) for name in totals]
     if max(map(len, names)) * len(names) > _WIDEST_HEADER:
         heads = [chr(ord("a") + index) for index in range(len(names))]
         names = [f"{letter} = {name}" for letter, name in zip(heads, names, strict=True)]
@@ -80,12 +89,14 @@ def _matrix(cells: list[Row], totals: dict[str, float]) -> Table:
     return Table(["True class", *heads], rows, caption, matrix=True)
 
 
-def _commonest_confusions(cells: list[Row], totals: dict[str, float]) -> list[Table]:
+def _commonest_confusions(
+    run: StoredRun, cells: list[Row], totals: dict[str, float]
+) -> list[Table]:
     wrong = [cell for cell in cells if cell["actual"] != cell["predicted"]]
     rows: list[list[str | Cell]] = [
         [
-            w.brief(cell["actual"]),
-            w.brief(cell["predicted"]),
+            class_label(run, cell["actual"]),
+            class_label(run, cell["predicted"]),
             w.number(w.amount(cell["weight"])),
             w.share(cell["weight"] / totals[cell["actual"]]),
         ]
@@ -96,10 +107,10 @@ def _commonest_confusions(cells: list[Row], totals: dict[str, float]) -> list[Ta
     return [Table(header, rows, caption)] if rows else []
 
 
-def _by_class(scores: list[Row], caption: str) -> list[Block]:
+def _by_class(run: StoredRun, scores: list[Row], caption: str) -> list[Block]:
     rows: list[list[str | Cell]] = [
         [
-            w.brief(row["class"]),
+            class_label(run, row["class"]),
             w.number(w.amount(row["weight"])),
             *(w.number(w.decimal(row[name])) for name in _BY_CLASS),
         ]
@@ -119,10 +130,14 @@ def _roc(run: StoredRun, model: str) -> list[Chart]:
         names = sorted(names, key=areas.__getitem__)[:MOST_CURVES]
         caption = f"ROC curves of the {MOST_CURVES} weakest classes"
     curves = [
-        Curve(name, [p["fp_rate"] for p in points[name]], [p["tp_rate"] for p in points[name]])
+        Curve(
+            class_label(run, name),
+            [p["fp_rate"] for p in points[name]],
+            [p["tp_rate"] for p in points[name]],
+        )
         for name in names
     ]
-    values = ", ".join(f"{w.brief(name)} {w.decimal(areas[name])}" for name in names)
+    values = ", ".join(f"{class_label(run, name)} {w.decimal(areas[name])}" for name in names)
     titles = "False positive rate", "True positive rate"
     draw = partial(against_diagonal, curves, titles, "guessing")
     return [Chart(caption, f"{caption}. Areas under them: {values}.", draw)] if curves else []
@@ -144,23 +159,37 @@ def _calibration(run: StoredRun, model: str) -> list[Chart]:
 
 
 def _mistakes(run: StoredRun) -> list[Block]:
-    mistakes = run.rows("mistakes")
-    if not mistakes:
+    return worst_rows(
+        run,
+        "The rows most confidently wrong",
+        "Look at these first: a confident mistake is often a wrong label.",
+        ["True class", "Predicted", "How sure"],
+        lambda row: [
+            *(class_label(run, row[side]) for side in ("actual", "predicted")),
+            w.number(w.percent(row["probability"])),
+        ],
+    )
+
+
+def worst_rows(
+    run: StoredRun,
+    title: str,
+    advice: str,
+    header: list[str],
+    cells: Callable[[Row], Sequence[str | Cell]],
+) -> list[Block]:
+    if not (mistakes := run.rows("mistakes")):
         return []
     named = any(row["name"] is not None for row in mistakes)
-    rows: list[list[str | Cell]] = [
+    rows = [
         [
-            f"Line {row['line']}",
-            *([w.brief(row["name"])] if named else []),
-            w.brief(row["actual"]),
-            w.brief(row["predicted"]),
-            w.number(w.percent(row["probability"])),
+            f"{w.brief(row['file'], 60)}, line {row['line']}"
+            if "file" in row
+            else f"Line {row['line']}",
+            *[w.brief(row["name"])] * named,
+            *cells(row),
         ]
         for row in mistakes
     ]
-    header = ["Row", *(["Name"] if named else []), "True class", "Predicted", "How sure"]
-    return [
-        Heading("The rows most confidently wrong"),
-        Paragraph("Look at these first: a confident mistake is often a wrong label."),
-        *table_with_rest(Table(header, rows), 10, "rows"),
-    ]
+    table = Table(["Row", *["Name"] * named, *header], rows)
+    return [Heading(title), Paragraph(advice), *table_with_rest(table, 10, "rows")]

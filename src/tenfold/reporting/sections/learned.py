@@ -17,8 +17,9 @@ from tenfold.reporting.blocks import (
     Table,
     table_with_rest,
 )
-from tenfold.reporting.charts.rows import Estimate, bars
 from tenfold.reporting.charts.tree import can_draw, tree
+from tenfold.reporting.sections.classes import class_label
+from tenfold.reporting.sections.reliance import importance_chart, importance_table
 from tenfold.reporting.stored import Row, StoredRun, grouped
 from tenfold.reporting.tree_nodes import Node, link_nodes
 
@@ -41,16 +42,9 @@ def blocks(run: StoredRun) -> list[Block]:
 def _importances(run: StoredRun, model: str, rows: list[Row]) -> list[Block]:
     rows = sorted(rows, key=lambda row: -(row["importance"] or 0))
     every = "All features" if len(rows) <= _MOST_BARS else f"The top {_MOST_BARS} of {len(rows):,}"
-    charts = [_importance_chart(every, rows[:_MOST_BARS])]
+    charts = [importance_chart(every, rows[:_MOST_BARS])]
     if len(rows) > _TOP_FEATURES:
-        charts.insert(0, _importance_chart("The top five", rows[:_TOP_FEATURES]))
-    table: list[list[str | Cell]] = [
-        [
-            w.brief(row["feature"]),
-            *(w.number(w.decimal(row[k], 4)) for k in ("importance", "spread")),
-        ]
-        for row in rows
-    ]
+        charts.insert(0, importance_chart("The top five", rows[:_TOP_FEATURES]))
     note = "Each feature's share in what the model's splits gained. It shows use, not cause."
     if rows[0]["spread"] is not None:
         note += " A whisker is one standard deviation among the trees."
@@ -58,21 +52,13 @@ def _importances(run: StoredRun, model: str, rows: list[Row]) -> list[Block]:
         Heading(f"Feature importances of {model}"),
         Paragraph(note),
         Columns(charts),
-        Fold("Every feature's importance", [Table(["Feature", "Importance", "Spread"], table)]),
+        importance_table("Every feature's importance", rows),
     ]
 
 
-def _importance_chart(caption: str, rows: list[Row]) -> Chart:
-    estimates = []
-    for row in rows:
-        value, spread = row["importance"] or 0, row["spread"]
-        low, high = (None, None) if spread is None else (max(value - spread, 0), value + spread)
-        estimates.append(Estimate(row["feature"], value, low, high, text=w.decimal(value)))
-    values = ", ".join(f"{w.brief(each.label)} {each.text}" for each in estimates)
-    return Chart(caption, f"{caption}: {values}.", partial(bars, estimates))
-
-
 def _tree(run: StoredRun, model: str, rows: list[Row]) -> list[Block]:
+    names = run.summary.settings.get("class_names", {})
+    rows = [row | {"prediction": names.get(row["prediction"], row["prediction"])} for row in rows]
     root, [size] = link_nodes(rows), run.rows("tree_text", model=model)
     heading = Heading(f"The tree of {model}")
     if root.is_leaf:
@@ -86,6 +72,11 @@ def _tree(run: StoredRun, model: str, rows: list[Row]) -> list[Block]:
         f"It has {shape}. A leaf gives its class, then (rows that reach it / rows of another "
         "class). A fraction is a weight, or a row that was shared out for a missing value."
     )
+    if (best := run.summary.winners[0].model) != model:
+        note = (
+            f"This tree is not the model in use: {best} did better, and makes this run's "
+            f"predictions. The tree is here because it can be read. {note}"
+        )
     if not can_draw(root):
         return [heading, Paragraph(note), Fold(title, [Outline(branches)])]
     first = "; ".join(f"{child.condition} ({child.size})" for child in root.children)
@@ -125,7 +116,7 @@ def _bayes(run: StoredRun, model: str, rows: list[Row]) -> list[Block]:
             features.items(), key=lambda item: min(item[1].values()) - max(item[1].values())
         )
     ]
-    header = ["Feature", *(w.brief(name, 24) for name in classes)]
+    header = ["Feature", *(class_label(run, name, 24) for name in classes)]
     return [
         Heading(f"The probabilities of {model}"),
         Paragraph(note),

@@ -5,7 +5,7 @@ from collections import Counter
 from functools import partial
 
 from tenfold.evaluation.comparison import LEVEL
-from tenfold.evaluation.metrics import direction, judges_lists, metric_named
+from tenfold.evaluation.metrics import direction, metric_named
 from tenfold.evaluation.scores import Score, Winner
 from tenfold.reporting import wording as w
 from tenfold.reporting.blocks import Block, Cell, Chart, Columns, Fold, Heading, Paragraph, Table
@@ -26,13 +26,13 @@ def blocks(run: StoredRun) -> list[Block]:
         if winner.role in _HEADINGS:
             found.append(Heading(_HEADINGS[winner.role]))
         found += _role(run, winner)
-    return found + _tuning(run)
+    return found + _members(run) + _tuning(run)
 
 
 def _role(run: StoredRun, winner: Winner) -> list[Block]:
     names = [plan.name for plan in run.summary.models if winner.role in plan.roles]
     scores = sorted(
-        (run.score(name, winner.metric) for name in names),
+        (run.score(name, winner.metric, winner.protocol) for name in names),
         key=lambda s: (
             s.value is None,
             -(s.value or 0) * direction(s.metric),
@@ -42,6 +42,7 @@ def _role(run: StoredRun, winner: Winner) -> list[Block]:
     figures = [*_interval_chart(run, winner, scores), *_protocol_chart(run, winner, scores)]
     return [
         Paragraph(_introduction(winner.metric)),
+        *_how_chosen(winner),
         _standings(run, winner, scores),
         Columns(figures),
         *_gap(run, winner),
@@ -59,6 +60,14 @@ def _introduction(metric: str) -> str:
     )
 
 
+def _how_chosen(winner: Winner) -> list[Paragraph]:
+    text = (
+        "The best model was chosen by cross-validation without the hold-out rows, so that they "
+        "had no say in its hold-out score. Another may lead in this table, which covers all rows."
+    )
+    return [Paragraph(text)] if winner.chosen_without_holdout else []
+
+
 def _model_cell(winner: Winner, model: str) -> Cell:
     return Cell(
         f"{model} (baseline)" if model == winner.baseline else model, strong=model == winner.model
@@ -66,9 +75,9 @@ def _model_cell(winner: Winner, model: str) -> Cell:
 
 
 def _protocols(run: StoredRun, winner: Winner) -> list[str]:
-    """Those that were run besides cross-validation."""
+    """Those that were run besides the one that chose the winner."""
     scored = {s.protocol for s in run.summary.scores if s.metric == winner.metric}
-    return [protocol for protocol in ("train", "holdout") if protocol in scored]
+    return [each for each in ("cv", "train", "holdout") if each in scored - {winner.protocol}]
 
 
 def _standings(run: StoredRun, winner: Winner, scores: list[Score]) -> Table:
@@ -100,7 +109,7 @@ def _comparison(run: StoredRun, winner: Winner, model: str, against: str) -> str
 
 
 def _fold_scores(run: StoredRun, score: Score) -> dict[int, float | None]:
-    rows = run.rows("metrics", model=score.model, protocol="cv", metric=score.metric)
+    rows = run.rows("metrics", model=score.model, protocol=score.protocol, metric=score.metric)
     return {row["fold"]: row["value"] for row in rows}
 
 
@@ -113,7 +122,7 @@ def _interval_chart(run: StoredRun, winner: Winner, scores: list[Score]) -> list
     ]
     if not estimates:
         return []
-    caption = f"Cross-validated {w.metric_name(winner.metric)}"
+    caption = f"{w.metric_title(winner.metric)}, {w.PROTOCOLS[winner.protocol].lower()}"
     values = (f"{each.label} {w.metric_value(winner.metric, each.value)}" for each in estimates)
     draw = partial(charts.intervals, estimates, w.is_percentage(winner.metric))
     return [Chart(caption, f"{caption}: {', '.join(values)}.", draw)]
@@ -121,7 +130,7 @@ def _interval_chart(run: StoredRun, winner: Winner, scores: list[Score]) -> list
 
 def _protocol_chart(run: StoredRun, winner: Winner, scores: list[Score]) -> list[Chart]:
     metric, protocols = winner.metric, _protocols(run, winner)
-    if "train" not in protocols:
+    if "train" not in protocols or winner.protocol != "cv":
         return []
     series = {
         w.PROTOCOLS[protocol].lower(): [run.score(s.model, metric, protocol).value for s in scores]
@@ -158,18 +167,25 @@ def _other_metrics(run: StoredRun, winner: Winner, scores: list[Score]) -> Table
     metrics = [
         score.metric
         for score in run.summary.scores
-        if (score.model, score.protocol) == (winner.model, "cv")
-        and judges_lists(score.metric) == judges_lists(winner.metric)
+        if (score.model, score.protocol) == (winner.model, winner.protocol)
+        and metric_named(score.metric).judges_lists == metric_named(winner.metric).judges_lists
         and score.metric not in _LEFT_TO_THE_TEXT_FORMAT
     ]
     rows = [
         [
             _model_cell(winner, score.model),
-            *(w.number(w.metric_value(m, run.score(score.model, m).value)) for m in metrics),
+            *(
+                w.number(w.metric_value(m, run.score(score.model, m, score.protocol).value))
+                for m in metrics
+            ),
         ]
         for score in scores
     ]
-    return Table(["Model", *map(w.metric_title, metrics)], rows, "Other cross-validated scores")
+    return Table(
+        ["Model", *map(w.metric_title, metrics)],
+        rows,
+        f"Other scores, {w.PROTOCOLS[winner.protocol].lower()}",
+    )
 
 
 def _by_fold(run: StoredRun, winner: Winner, scores: list[Score]) -> Table:
@@ -179,6 +195,21 @@ def _by_fold(run: StoredRun, winner: Winner, scores: list[Score]) -> Table:
         for place, fold in enumerate(sorted(set().union(*columns)), 1)
     ]
     return Table(["Fold", *(score.model for score in scores)], rows, matrix=True)
+
+
+def _members(run: StoredRun) -> list[Block]:
+    return [
+        Fold(
+            f"What {model} is made of",
+            [
+                Table(
+                    ["Member", "Share of the weight"],
+                    [[r["member"], w.share(r["share"])] for r in own],
+                )
+            ],
+        )
+        for model, own in grouped(run.rows("members"), "model").items()
+    ]
 
 
 def _tuning(run: StoredRun) -> list[Block]:
