@@ -118,7 +118,7 @@ def headline(winner: Winner, scores: Sequence[Score]) -> str:
         own, plain = both("accuracy", percent)
         accuracy = values.get((winner.model, "accuracy"))
         wrong = percent(None if accuracy is None else 1 - accuracy)
-        text = f"right about {own} of unseen rows and wrong about {wrong}"
+        text = f"right for {own} of unseen rows and wrong for {wrong}"
         if winner.model == winner.baseline:
             return f"{text}, by always giving the commonest class"
         text += f"; always giving the commonest class gets {plain}"
