@@ -1,73 +1,248 @@
-"""Simulated months of retraining, on synthetic data."""
+"""The gate's rules, as plain functions, on synthetic data."""
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LogisticRegression, Ridge
 from workbench import customers, with_shuffled
 
-from tenfold.problems.comparison import Comparison
-from tenfold.registry.gate import Decision, weigh
+from tenfold.errors import DataError
+from tenfold.evaluation.facts import FoldKind
+from tenfold.evaluation.scores import Score, Winner
+from tenfold.evaluation.splits import Splitter
+from tenfold.problems.comparison import Evidence, Paired
+from tenfold.problems.tabular.contestants import Contestant
+from tenfold.problems.tabular.evidence import gather_evidence
+from tenfold.registry.rules import Decision, lost_its_lead, promised, weigh
 
-QUICK = "evaluate = { folds = 5, training = false }\n"
-LINEAR = QUICK + "models.logistic = {}\n"
-# It is always right on its own training rows, so any unfair comparison favours the current model.
-MEMORISER = QUICK + "models.extra_trees.params.n_estimators = 15\n"
+CLASSES = ["leave", "stay"]
+
+
+def memoriser():
+    """It is always right on its training rows, so an unfair comparison favours the current one."""
+    return ExtraTreesClassifier(10, random_state=0)
+
+
+def contestant(frame, metric=None, model=None, group=None, time=None, folds=5):
+    frame = frame.reset_index(drop=True)
+    classes = frame["label"].dtype.kind != "f"
+    actual = (frame["label"] == "stay").to_numpy(int) if classes else frame["label"].to_numpy()
+    needed = [name for name in frame if name not in ("label", "id", "weight", group, time)]
+
+    def numbers(rows):
+        if not set(needed) <= set(rows):
+            raise DataError("A column is missing.")
+        return np.column_stack([rows[n] == "pro" if n == "plan" else rows[n] for n in needed])
+
+    matrix = numbers(frame)
+
+    def refit(rows):
+        made = (
+            model()
+            if model
+            else LogisticRegression(solver="newton-cholesky")
+            if classes
+            else Ridge()
+        )
+        made.fit(matrix[rows], actual[rows])
+        return lambda some: (made.predict_proba if classes else made.predict)(numbers(some))
+
+    groups, times = (name and pd.factorize(frame[name], sort=True)[0] for name in (group, time))
+    method = "grouped" if group else "time" if time else "random"
+    splitter = Splitter(method, np.zeros(len(frame), int), groups, times)
+    held_out = np.full((len(frame), 2) if classes else len(frame), np.nan)
+    for train, test in splitter.splits(folds, 0):
+        held_out[test] = refit(train)(frame.iloc[test])
+    return Contestant(
+        frame=frame,
+        actual=actual,
+        weights=frame["weight"].to_numpy() if "weight" in frame else np.ones(len(frame)),
+        held_out=held_out,
+        predict=refit(slice(None)),
+        refit=refit,
+        metric=metric or ("log_loss" if classes else "rmse"),
+        needed=needed,
+        identifiers=["id"] if "id" in frame else [],
+        splitter=splitter,
+        folds=folds,
+        kind=FoldKind(group, time),
+        copies=0,
+    )
+
+
+def compared(old, new, **options):
+    old, new = (x if isinstance(x, Contestant) else contestant(x, **options) for x in (old, new))
+    return gather_evidence(old, new, CLASSES if old.held_out.ndim > 1 else [])
+
+
+def judged(old, new, **options):
+    decision = Decision()
+    weigh("model", "1", "1", lambda _: compared(old, new, **options), decision)
+    return " ".join(decision.objections)
+
+
+def amounts(rows=600, seed=0):
+    frame = customers(rows, seed)
+    noise = np.random.default_rng(seed + 99).normal(size=rows)
+    return frame.assign(label=50 + 4 * (frame["spend"] - frame["visits"] + noise))
+
+
+def other_world(table):
+    """Another feature matters now, and one of the old ones no longer does."""
+    frame = table(600, seed=1)
+    return frame.assign(age=49 + 18 * frame["visits"], visits=table(600, seed=2)["visits"])
+
 
 ORDINARY = {
-    "appended": lambda night: customers(3_000)[: 600 + 40 * night],
-    "a moving window": lambda night: customers(3_000)[100 * night : 600 + 100 * night],
-    "a fresh sample": lambda night: customers(600, seed=night),
-    "reordered, with a column recomputed": lambda night: (
-        customers(600).eval(f"age = age + {night} / 365").sample(frac=1, random_state=night)
+    "appended": lambda table: table(3_000)[:700],
+    "a moving window": lambda table: table(3_000)[200:800],
+    "a fresh sample": lambda table: table(600, seed=1),
+    "reordered, with a column recomputed": lambda table: (
+        table(3_000)[:600].eval("age = age + 1 / 365").sample(frac=1, random_state=0)
     ),
-    "two columns recomputed": lambda night: (
-        customers(600).eval(f"age = age + {night} / 365").eval(f"spend = spend + {night} / 999")
+    "two columns recomputed": lambda table: (
+        table(3_000)[:600].eval("age = age + 1 / 365").eval("spend = spend + 1 / 999")
     ),
+    "other customers": lambda table: table(3_000, seed=1).query("spend > 0.7"),
 }
 
 
 @pytest.mark.parametrize("change", ORDINARY)
-def test_ordinary_new_data_is_promoted(bench, change):
-    bench.configure(MEMORISER)
-    for night in range(5):
-        assert bench.feed(ORDINARY[change](night))["run"] == bench.current()
+def test_ordinary_new_data_is_promoted(change):
+    old, new = customers(3_000)[:600], ORDINARY[change](customers)
+    assert not judged(old, new, model=memoriser, metric="accuracy")
+    assert not judged(amounts(3_000)[:600], ORDINARY[change](amounts))
 
 
-CORRUPTED = {
-    "all labels shuffled": lambda frame: with_shuffled(frame),
-    "a third shuffled": lambda frame: with_shuffled(frame, share=1 / 3),
-    "labels swapped": lambda frame: frame.replace({"stay": "leave", "leave": "stay"}),
-    "new rows, labels swapped": lambda _: customers(600, 1).replace(
-        {"stay": "leave", "leave": "stay"}
-    ),
-    "a feature shuffled": lambda frame: with_shuffled(frame, "spend"),
-}
+@pytest.mark.parametrize("table", [customers, amounts])
+def test_a_model_of_a_changed_world_is_promoted_though_it_loses_on_the_old_one(table):
+    evidence = compared(table(600), other_world(table))
+    assert evidence.on_old.challenger > 1.2 * evidence.on_old.current
+    assert not judged(table(600), other_world(table))
 
 
-@pytest.mark.parametrize("change", CORRUPTED)
-def test_corrupted_data_is_held(bench, change):
-    bench.configure(LINEAR)
-    good = bench.feed(customers(600))
-    held = bench.feed(CORRUPTED[change](customers(600)), expect=3)
-    assert (held["status"], bench.current()) == ("held", good["run"])
-    again = bench.cli("run")
-    assert again.status == 3
-    assert held["reasons"][0] in again.err
-    assert bench.feed(customers(700, seed=2))["run"] == bench.current()
+def swapped(frame):
+    if frame["label"].dtype.kind == "f":
+        return frame.assign(label=100 - frame["label"])
+    return frame.replace({"stay": "leave", "leave": "stay"})
 
 
-def test_small_losses_cannot_ratchet_the_model_down(bench):
-    bench.configure(LINEAR)
-    frame, scores = customers(1_000), []
-    noise = np.random.default_rng(5).normal(size=len(frame))
-    for night in range(12):
-        bench.write("data.csv", frame.assign(spend=frame["spend"] + 0.1 * night * noise))
-        [run] = bench.cli("run", "--json").json["datasets"]
-        scores.append((run["status"], run["winners"][0]["score"]))
-    promoted = [score for status, score in scores if status == "ok"]
-    assert len(promoted) > 1
-    assert scores[-1][1] < promoted[0] - 0.07
-    assert min(promoted) > promoted[0] - 0.045
+def lost(frame):
+    kept = np.arange(len(frame)) % 5 == 0
+    return frame.assign(
+        label=frame["label"].where(kept, 0.0 if frame["label"].dtype.kind == "f" else "stay")
+    )
+
+
+def leaky(frame):
+    high = frame["label"] > 50 if frame["label"].dtype.kind == "f" else frame["label"] == "leave"
+    return frame.assign(age=frame["age"].mask(high & (np.arange(len(frame)) % 9 > 0), 0))
+
+
+@pytest.mark.parametrize("table", [customers, amounts])
+@pytest.mark.parametrize(
+    ("damage", "of_new_rows", "of_old_rows"),
+    [
+        (swapped, "swapped|turned round", "other labels now|another label now"),
+        (with_shuffled, "shuffled", "other labels now"),
+        (lost, "lost", "other labels now|another label now"),
+        (leaky, "'age' suddenly gives the answer away", "'age' suddenly.*rewritten"),
+    ],
+)
+def test_damage_is_held_and_named(table, damage, of_new_rows, of_old_rows):
+    old, fresh = contestant(table(600)), damage(table(300, seed=1))
+    for new, words in (
+        (fresh, of_new_rows),
+        (pd.concat([table(600), fresh]), of_new_rows),
+        (damage(table(600)), of_old_rows),
+    ):
+        assert pd.Series(judged(old, new)).str.contains(words).all()
+
+
+def test_other_kinds_of_damage_are_held():
+    old = customers(600)
+    assert "other labels now" in judged(old, with_shuffled(old, share=1 / 3))
+    assert "'spend' no longer says" in judged(old, with_shuffled(old, "spend"))
+    rescaled = pd.concat(
+        [old.eval("spend = spend * 60"), customers(200, 1).eval("spend = spend * 60")]
+    )
+    assert "600 old rows were rewritten, in 'spend'" in judged(old, rescaled)
+    assert "another unit" in judged(amounts(), amounts(seed=1).eval("label = label * 100"))
+
+
+def test_mended_labels_are_promoted():
+    assert not judged(with_shuffled(customers(600), share=1 / 3), customers(600))
+
+
+def test_an_edited_row_is_judged_on_each_files_own_version():
+    evidence = compared(customers(600), leaky(customers(600)), metric="accuracy", model=memoriser)
+    assert evidence.on_new.challenger > evidence.on_new.current
+    assert evidence.on_old.challenger < evidence.on_old.current - 0.1
+
+
+def test_rows_with_other_identifiers_are_other_rows_and_row_numbers_are_none():
+    def orders(seed, start):
+        frame = customers(400, seed)[["spend", "label"]].round(1)
+        return frame.assign(id=np.arange(400) + start)
+
+    evidence = compared(orders(0, 0), orders(1, 400))
+    assert (evidence.damage, evidence.live.rows, evidence.rows_are_new) == ([], 400, True)
+    numbered = compared(*(customers(400, seed).assign(id=range(400)) for seed in (0, 1)))
+    assert (numbered.damage, numbered.live.rows) == ([], 400)
+
+
+def test_few_possible_rows_are_not_taken_for_relabelled_ones():
+    coarse = customers(1_400).drop(columns="age").round(0)
+    assert not judged(coarse[:700], coarse[700:])
+    assert compared(coarse[:700], coarse[300:1_000]).live.rows == 300
+    assert "swapped" in judged(coarse[:700], swapped(coarse[700:]))
+
+
+def test_both_models_are_judged_under_the_challengers_folds():
+    people = with_shuffled(customers(80)).assign(person=range(80))
+    frame = pd.concat([people] * 5).assign(visits=customers(400)["visits"].to_numpy())
+    shuffled = contestant(frame, "accuracy", memoriser)
+    evidence = compared(shuffled, contestant(frame, "accuracy", memoriser, group="person"))
+    assert not evidence.same_folds
+    assert (shuffled.held_out.argmax(axis=1) == shuffled.actual).mean() > 0.9
+    assert evidence.on_new.current < 0.65
+
+
+def test_a_window_that_moves_through_time_is_promoted():
+    frame = customers(1_400).assign(day=np.arange(1_400) // 10)
+    for start in (50, 300, 700):
+        assert not judged(frame[:700], frame[start : start + 700], time="day")
+    assert "swapped" in judged(frame[:700], swapped(frame[700:]), time="day")
+
+
+@pytest.mark.parametrize(
+    "metric", ["accuracy", "balanced_accuracy", "log_loss", "roc_area", "pr_area"]
+)
+def test_each_metric_holds_a_weaker_model(metric):
+    frame = customers(600)
+    assert "clearly worse" in judged(frame, frame.drop(columns="spend"), metric=metric)
+    assert not judged(frame.drop(columns="spend"), frame, metric=metric)
+
+
+def test_weights_decide_which_rows_matter():
+    frame = customers(1_200)
+    frame["weight"] = (frame["spend"].abs() < 0.25) * 1.0
+    assert not judged(frame, frame.drop(columns="spend"))
+    assert judged(
+        frame.assign(weight=1 - frame["weight"]),
+        frame.drop(columns="spend").eval("weight = 1 - weight"),
+    )
+
+
+def test_a_loss_too_small_to_matter_passes_however_certain():
+    def held(challenger):
+        scores, decision = Paired(10**6, 0.95, challenger, 1e-5, 0.005), Decision()
+        weigh("model", "1", "1", lambda _: Evidence("accuracy", scores, scores, False), decision)
+        return " ".join(decision.objections)
+
+    assert not held(0.947)
+    assert "worse by 2.0 points" in held(0.93)
 
 
 def test_equal_models_are_rarely_held_and_a_slow_decline_is_stopped():
@@ -78,50 +253,41 @@ def test_equal_models_are_rarely_held_and_a_slow_decline_is_stopped():
         for night in map(str, range(1, 31)):
             skill[night] = skill[current] - loss_each_night
 
-            def compare_with(run, night=night):
-                gap = skill[night] - skill[run]
-                chances = [0.08 - gap / 2, 0.84, 0.08 + gap / 2]
-                new, old = random.choice([-1.0, 0.0, 1.0], (2, 2_000), p=chances)
-                return Comparison(new, old, np.empty(0), 0, "accuracy")
+            def against(run, night=night):
+                seen = skill[night] + random.normal(0, 0.009)
+                scores = Paired(2_000, skill[run], seen, 0.009, 0.007)
+                return Evidence("accuracy", scores, scores, False)
 
             decision = Decision()
-            weigh("classifier", current, anchor, compare_with, decision)
+            weigh("classifier", current, anchor, against, decision)
             held += not decision.promote
             if decision.promote:
                 current, anchor = night, decision.anchors.get("classifier", night)
         return held, skill[current]
 
-    assert np.mean([month(0)[0] for _ in range(20)]) < 0.02 * 30
+    assert np.mean([month(0)[0] for _ in range(20)]) < 0.01 * 30
     # Unchecked, 30 nights would end at 0.70.
-    assert np.mean([month(0.005)[1] for _ in range(20)]) > 0.80
+    assert np.mean([month(0.005)[1] for _ in range(20)]) > 0.77
 
 
-def test_the_first_model_is_current_even_if_it_is_the_baseline(bench):
-    bench.configure()
-    bench.write("data.csv", pd.DataFrame({"x": [1, 2] * 20, "label": ["a"] * 30 + ["b"] * 10}))
-    reply = bench.cli("run")
-    assert reply.status == 0
-    assert "Nothing beat the baseline" in reply.err
-    assert set(bench.cli("predict", "d", "data.csv").table["prediction"]) == {"a"}
+def test_a_lead_over_the_baseline_is_lost_only_if_it_halves():
+    def winner(score, clear):
+        return Winner(
+            "classifier", "accuracy", "m", score, None, None, "majority", 0.5, None, clear
+        )
+
+    evidence = Evidence("accuracy", Paired(100, 0.7, 0.6, 0.05, 0.01), None, False)
+    assert lost_its_lead(winner(0.7, True), winner(0.55, False), evidence)
+    assert not lost_its_lead(winner(0.7, True), winner(0.65, False), evidence)
 
 
-def test_a_floor_holds_a_model(bench):
-    bench.configure(LINEAR + "floor = { accuracy = 0.99 }")
-    assert "misses your floor of 0.99" in bench.feed(customers(), expect=3).why
-    bench.configure(LINEAR + "floor = { accuracy = 0.7, log_loss = 0.6 }")
-    assert bench.run()["run"] == bench.current()
-
-
-def test_a_new_target_has_a_way_forward(bench):
-    bench.configure(LINEAR)
-    bench.feed(customers())
-    bench.configure(LINEAR, target="plan")
-    held = bench.run(expect=3)
-    assert f"tenfold promote d {held['run']}" in held.why
-    assert bench.cli("promote", "d", held["run"]).status == 0
-    assert bench.run()["run"] == held["run"]
-    assert set(bench.cli("predict", "d", "data.csv").table["prediction"]) <= {
-        "basic",
-        "plus",
-        "pro",
-    }
+def test_the_live_score_is_that_of_the_rows_never_seen():
+    old = contestant(customers(600), "accuracy")
+    promise = Score("m", "cv", "accuracy", 0.89, 0.89, 0.865, 0.915)
+    fresh = customers(300, seed=1)
+    live = promised(compared(old, pd.concat([customers(600), fresh])).live, promise, "1")
+    right = old.predict(fresh).argmax(axis=1) == (fresh["label"] == "stay")
+    assert (live.rows, live.metric, live.short) == (300, "accuracy", False)
+    assert live.low < live.value == pytest.approx(right.mean())
+    assert promised(compared(old, other_world(customers)).live, promise, "1").short
+    assert compared(old, customers(600)).live is None

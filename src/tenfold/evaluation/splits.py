@@ -71,11 +71,6 @@ class Splitter:
         return {name: codes for name, codes in named.items() if codes is not None}
 
     @property
-    def order(self) -> Integers:
-        found = self.times if self.groups is None else self.groups
-        return np.arange(len(self.labels)) if found is None else found
-
-    @property
     def forward(self) -> bool:
         return self.times is not None
 

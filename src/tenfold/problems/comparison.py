@@ -104,6 +104,17 @@ class Comparison:
     # For rows that only the new file has: below 0 where they contradict the reference outright.
     additions: NDArray[Any] | None = None
 
+    def as_evidence(self) -> Evidence:
+        new, old = (
+            paired(lambda _: 0, lambda rows, g=g: g[rows].mean(), np.arange(len(g)), margin)
+            for g, margin in (
+                (self.on_new_data, self.new_margin),
+                (self.on_old_data, self.old_margin),
+            )
+        )
+        far = self.additions is not None and len(self.additions) and self.additions.mean() < 0
+        return Evidence("ndcg", new, old, False, [Sign("scale", "Another scale.")] if far else [])
+
 
 class IncomparableError(Exception):
     """Two models answer different questions, so no test can compare them. It says why."""

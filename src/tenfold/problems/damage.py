@@ -25,6 +25,7 @@ _SKILL_LEFT = 0.4
 _CLASS_LEFT, _CLASS_LEFT_OF_EXPECTED = 0.4, 0.6
 _OTHER_SCALE = 5.0
 _FILLED = 0.15
+_ROUNDING = 0.05  # of the standard deviation
 _MOST_RELABELLED, _MOST_OF_A_CLASS = 0.05, 0.25
 
 
@@ -82,39 +83,59 @@ def has_prediction(predicted: Array) -> NDArray[np.bool_]:
     return np.asarray(~np.isnan(predicted if predicted.ndim == 1 else predicted[:, 0]))
 
 
-def _relabelled(evidence: LabelEvidence) -> Sign | None:
-    """Labels may be corrected, but then the new ones fit the data better."""
+def were_mended(evidence: LabelEvidence) -> bool:
+    """Whether labels changed for ones that fit the data better, so the old ones prove nothing."""
+    return _clearly_positive(_changes(evidence)[1])
+
+
+def _changes(evidence: LabelEvidence) -> tuple[Array, Array]:
+    """Which shared rows have another label, and how much better each new label fits."""
     shared, now = evidence.shared, evidence.labels_now
     if shared is None or now is None or not len(shared):
-        return None
+        return np.zeros(0, bool), np.zeros(0)
     was, expected = shared.actual, shared.predicted
     if evidence.class_names:
         changed, rows = was != now, np.arange(len(was))
         gains = expected[rows, now] - expected[rows, was]
-        lost, sizes = np.bincount(was, changed), np.bincount(was)
-        of_a_class = bool(((lost > _MOST_OF_A_CLASS * sizes) & (lost >= _FEWEST_ROWS / 2)).any())
     else:
-        changed, of_a_class = np.abs(was - now) > 0.05 * was.std(), False
+        changed = np.abs(was - now) > _ROUNDING * was.std()
         gains = np.abs(was - expected) - np.abs(now - expected)
-    # The labels of a rare class fit badly even when they are right, so its loss needs no test.
-    if evidence.class_names and of_a_class:
-        left = np.bincount(now, minlength=len(sizes))[: len(sizes)] / np.maximum(sizes, 1)
-        if (gone := (left < _CLASS_LEFT + 0.1) & (lost >= _FEWEST_ROWS / 2)).any():
-            code = int(np.argmax(lost * gone))
+    return changed, gains[changed & ~np.isnan(gains)]
+
+
+def _clearly_positive(gains: Array) -> bool:
+    if len(gains) < 2:
+        return False
+    noise = gains.std(ddof=1) / np.sqrt(len(gains))
+    return bool(gains.mean() > -stdtrit(len(gains) - 1, _CHANCE) * noise)
+
+
+def _relabelled(evidence: LabelEvidence) -> Sign | None:
+    """Labels may be corrected, but then the new ones fit the data better."""
+    changed, gains = _changes(evidence)
+    if evidence.shared is None or evidence.labels_now is None or not changed.any():
+        return None
+    many = changed.mean() > _MOST_RELABELLED
+    if names := evidence.class_names:
+        was, now = evidence.shared.actual, evidence.labels_now
+        sizes, left = (np.bincount(each, minlength=len(names)) for each in (was, now))
+        moved = np.bincount(was[changed], minlength=len(names))
+        thinned = (moved > _MOST_OF_A_CLASS * sizes) & (moved >= _FEWEST_ROWS / 2)
+        many |= thinned.any()
+        # The labels of a rare class fit badly even when they are right, so this needs no test.
+        if (gone := thinned & (2 * left < sizes)).any():
+            code = int(np.argmax(moved * gone))
             return Sign(
                 "relabelled",
-                f"{int(lost[code]):,} of the {sizes[code]:,} rows that were "
-                f"{evidence.class_names[code]!r} have another label now.",
+                f"{moved[code]:,} of the {sizes[code]:,} rows that were {names[code]!r} have "
+                "another label now.",
             )
-    gains = gains[changed & ~np.isnan(gains)]
-    if not (changed.mean() > _MOST_RELABELLED or of_a_class) or len(gains) < 2:
-        return None
-    if gains.mean() >= stdtrit(len(gains) - 1, _CHANCE) * gains.std(ddof=1) / np.sqrt(len(gains)):
+    if not (many and _clearly_positive(-gains)):
         return None
     return Sign(
         "relabelled",
-        f"{changed.sum():,} of the {len(was):,} rows in both files have other {evidence.noun} now, "
-        "and the old ones fit the data better.",
+        f"{changed.sum():,} of the {len(changed):,} rows in both files have other {evidence.noun} "
+        "now, and the old ones fit the data better.",
     )
 
 

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from tenfold.config.settings import DatasetSettings
     from tenfold.evaluation.protocols import Role, Split
     from tenfold.problems.code import UserCode
-    from tenfold.problems.comparison import Comparison
+    from tenfold.problems.comparison import Evidence
     from tenfold.problems.design import Design, ModelPlan
     from tenfold.problems.joining import Tables
     from tenfold.problems.results import Candidate, Evaluated, Prepared, Selected
@@ -49,7 +49,7 @@ class Problem(Protocol[Loaded_co]):
     def train(self, prepared: Stage, plan: ModelPlan, evaluated: Evaluated) -> Output:
         """The model of all rows, with the tables that explain it."""
 
-    def compare(self, role: Role, reference: Candidate, challenger: Candidate) -> Comparison:
+    def compare(self, role: Role, reference: Candidate, challenger: Candidate) -> Evidence:
         """Compares two runs' models for the gate, or raises `IncomparableError`."""
 
     def describe(

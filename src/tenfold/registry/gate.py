@@ -1,29 +1,22 @@
 """Whether a run's models may replace the current ones. docs/retraining.md gives the method."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
-from scipy.special import stdtrit
+from dataclasses import dataclass
 
 from tenfold.config.mistakes import suggest
 from tenfold.config.settings import DatasetSettings
-from tenfold.errors import ConfigError
-from tenfold.evaluation.metrics import direction, judges_lists
+from tenfold.errors import ConfigError, TenfoldError
+from tenfold.evaluation.metrics import judges_lists, metric_named
 from tenfold.evaluation.protocols import Role
 from tenfold.evaluation.scores import Score, Winner
-from tenfold.problems.comparison import Comparison, IncomparableError
+from tenfold.problems.comparison import Evidence, IncomparableError
 from tenfold.problems.protocol import problem_for
 from tenfold.problems.results import Candidate
 from tenfold.registry.current import Registry
+from tenfold.registry.holds import changed_settings, describe_hold
 from tenfold.registry.records import History, Run
-from tenfold.store.documents import DamagedError
+from tenfold.registry.rules import Decision, clearly_worse, lost_its_lead, promised, weigh
 
-# One-sided, and strict because each run takes several tests and should rarely be held by chance.
-_FALSE_ALARM = 0.002
-_MOST_RELABELLED = 0.05
+__all__ = ["Challenger", "Decision", "decide"]
 
 
 @dataclass(frozen=True)
@@ -35,169 +28,130 @@ class Challenger:
     winners: list[Winner]
     scores: list[Score]
     candidates: dict[str, Candidate]
-
-
-@dataclass
-class Decision:
-    objections: list[str] = field(default_factory=list)
-    evidence: list[str] = field(default_factory=list)
-    # The anchors that stay. For any other role, the new run becomes the anchor.
-    anchors: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def promote(self) -> bool:
-        return not self.objections
+    run: str = "RUN"
 
 
 def decide(
     history: History, registry: Registry, challenger: Challenger, settings: DatasetSettings
 ) -> Decision:
-    decision = Decision(objections=_below_floor(challenger, settings.floor))
+    """A store that cannot be read holds the run: it never counts as having no current model."""
+    decision, current, found = Decision(), None, {}
+    missed = _missed_floors(challenger, settings.floor)
     if challenger.identity in registry.rejected:
         decision.objections.append("You went back from this same model, so it stays out.")
     if registry.current is None:
         decision.evidence.append("There was no current model.")
-        return decision
-    try:
-        current = history.load(registry.current)
-        if current.identity == challenger.identity:
-            decision.evidence.append(f"The data and the model are those of run {current.id}.")
-            decision.anchors = registry.anchors
-        else:
-            _challenge(history, registry, current, challenger, decision)
-    except (IncomparableError, DamagedError) as error:
-        reason = str(error).replace(str(history.folder), history.name)
-        decision.objections.append(f"It cannot be compared with the current model: {reason}")
+    else:
+        try:
+            current = history.load(registry.current)
+            found = _challenge(history, registry, current, challenger, decision)
+        except (IncomparableError, TenfoldError) as error:
+            reason = str(error).replace(str(history.folder), history.name)
+            decision.objections.append(f"It cannot be compared with the current model: {reason}")
+    decision.objections[:0] = [
+        _floor_in_words(score, settings.floor[score.metric], challenger, current, found)
+        for score in missed
+    ]
+    if not decision.promote:
+        deliberate = changed_settings(current.summary.settings, settings) if current else []
+        describe_hold(decision, history.name, challenger.run, registry.current, deliberate)
     return decision
 
 
 def _challenge(
     history: History, registry: Registry, current: Run, challenger: Challenger, decision: Decision
-) -> None:
-    holders = {winner.role: winner for winner in current.summary.winners}
+) -> dict[str, Evidence]:
+    """Returns the evidence against the current model of each role."""
+    if current.identity == challenger.identity:
+        decision.evidence.append(f"The data and the model are those of run {current.id}.")
+        decision.anchors = registry.anchors
+        return {}
+    holders, found = {winner.role: winner for winner in current.summary.winners}, {}
     if set(holders) != {winner.role for winner in challenger.winners}:
         raise IncomparableError("the data now poses another kind of problem.")
     for winner in challenger.winners:
-        if _lost_its_lead(holders[winner.role], winner):
-            decision.objections.append(
-                f"No {winner.role} clearly beats the baseline, {winner.baseline}, "
-                f"and the current one, {holders[winner.role].model}, did."
-            )
-        role = Role(winner.role, winner.metric, winner.baseline)
-        anchor = registry.anchors.get(role.name, current.id)
+        role, holder = Role(winner.role, winner.metric, winner.baseline), holders[winner.role]
 
-        def compare_with(run: str, role: Role = role, model: str = winner.model) -> Comparison:
+        def against(run: str, role: Role = role, model: str = winner.model) -> Evidence:
             reference = _candidate(history, history.load(run), role)
-            return problem_for(challenger.kind).compare(
+            found = problem_for(challenger.kind).compare(
                 role, reference, challenger.candidates[model]
             )
+            return found if isinstance(found, Evidence) else found.as_evidence()
 
-        weigh(role.name, current.id, anchor, compare_with, decision)
-
-
-def _lost_its_lead(holder: Winner, winner: Winner) -> bool:
-    """With few folds a large lead can miss significance by chance, so its size counts too."""
-    if winner.beats_baseline or not holder.beats_baseline:
-        return False
-    was, now = (
-        ((each.score or 0) - (each.baseline_score or 0)) * direction(each.metric)
-        for each in (holder, winner)
-    )
-    return winner.metric != holder.metric or now < was / 2
-
-
-def weigh(
-    role: str,
-    current: str,
-    anchor: str,
-    compare_with: Callable[[str], Comparison],
-    decision: Decision,
-) -> None:
-    """Tests a challenger against the current model, and against the strongest one so far."""
-    comparison = compare_with(current)
-    decision.objections += _losses(comparison, role, f"the current one (run {current})")
-    if _labels_were_rewritten(comparison):
-        decision.objections.append(
-            f"{len(comparison.relabelled):,} of {comparison.shared_rows:,} rows compared with run {current} "
-            "have another label now, and the old labels fit the data better."
-        )
-    if comparison.additions is not None and _clearly_below_zero(comparison.additions):
-        decision.objections.append(
-            f"The new ratings are far from anything that run {current} expects, "
-            "as on another scale."
-        )
-    decision.evidence.append(
-        f"Against the current {role} (run {current}), on rows that neither was trained on: "
-        f"{_gain(comparison.on_new_data, comparison.unit)} on the new data, and "
-        f"{_gain(comparison.on_old_data, comparison.unit)} on that run's data."
-    )
-    if anchor != current:
-        comparison = compare_with(anchor)
-        # A clear win on today's data shows that the world has moved on from the anchor's.
-        if _clearly_below_zero(-comparison.on_new_data):
-            return
-        decision.objections += _losses(comparison, role, f"the strongest so far (run {anchor})")
-    if min(comparison.on_new_data.sum(), comparison.on_old_data.sum()) < 0:
-        decision.anchors[role] = anchor
-
-
-def _losses(comparison: Comparison, role: str, rival: str) -> list[str]:
-    if not len(comparison.on_new_data):
-        raise IncomparableError("there are no held-out rows on which both can be scored.")
-    return [
-        f"The new {role} is worse than {rival} beyond noise on {data}: {_gain(gains, comparison.unit)}."
-        for gains, margin, data in (
-            (comparison.on_new_data, comparison.new_margin, "the new data"),
-            (comparison.on_old_data, comparison.old_margin, "the old data"),
-        )
-        if _clearly_below_zero(gains + margin)
-    ]
-
-
-def _labels_were_rewritten(comparison: Comparison) -> bool:
-    many = len(comparison.relabelled) > _MOST_RELABELLED * comparison.shared_rows
-    return many and _clearly_below_zero(comparison.relabelled)
-
-
-def _clearly_below_zero(gains: NDArray[Any]) -> bool:
-    """A one-sided paired t-test."""
-    if len(gains) < 2:
-        return False
-    error = gains.std(ddof=1) / np.sqrt(len(gains))
-    return bool(gains.mean() < stdtrit(len(gains) - 1, _FALSE_ALARM) * error)
-
-
-def _gain(gains: NDArray[Any], unit: str) -> str:
-    if not len(gains):
-        return "nothing to compare"
-    if gains.mean() == 0:
-        return f"equal {unit}"
-    return f"{unit} {'better' if gains.mean() > 0 else 'worse'} by {abs(gains.mean()):.4f}"
+        anchor = registry.anchors.get(role.name, current.id)
+        evidence = found[role.name] = weigh(role.name, current.id, anchor, against, decision)
+        if lost_its_lead(holder, winner, evidence) and decision.promote:
+            decision.objections.append(
+                f"No {role.name} clearly beats the baseline, {winner.baseline}, "
+                f"and the current one, {holder.model}, did."
+            )
+        if evidence.live and not decision.live:
+            score = _cross_validated(current.summary.scores, holder.model, evidence.live.metric)
+            decision.live = promised(evidence.live, score, current.id)
+    return found
 
 
 def _candidate(history: History, run: Run, role: Role) -> Candidate:
-    model = next(winner.model for winner in run.summary.winners if winner.role == role.name)
-    return history.candidate(run, model)
+    for winner in run.summary.winners:
+        if winner.role == role.name:
+            return history.candidate(run, winner.model)
+    raise IncomparableError(f"run {run.id} has no {role.name}.")
 
 
-def _below_floor(challenger: Challenger, floor: dict[str, float]) -> list[str]:
-    judged = {
+def _cross_validated(scores: list[Score], model: str, metric: str) -> Score | None:
+    wanted = model, "cv", metric
+    return next((s for s in scores if (s.model, s.protocol, s.metric) == wanted), None)
+
+
+def _judged_scores(winners: list[Winner], scores: list[Score]) -> dict[str, Score]:
+    return {
         score.metric: score
-        for winner in challenger.winners
-        for score in challenger.scores
+        for winner in winners
+        for score in scores
         if (score.model, score.protocol) == (winner.model, "cv")
         and judges_lists(score.metric) == judges_lists(winner.metric)
     }
-    objections = []
-    for metric, worst in floor.items():
+
+
+def _misses(metric: str, value: float | None, floor: float) -> bool:
+    return value is None or (value - floor) * metric_named(metric).direction < 0
+
+
+def _missed_floors(challenger: Challenger, floor: dict[str, float]) -> list[Score]:
+    judged = _judged_scores(challenger.winners, challenger.scores)
+    for metric in floor:
         if metric not in judged:
             raise ConfigError(
                 f"`floor` names no metric of this data: {metric!r}.", suggest(metric, judged)
             )
-        value = judged[metric].value
-        if value is None or (value - worst) * direction(metric) < 0:
-            shown = "undefined" if value is None else f"{value:.4f}"
-            objections.append(
-                f"The {metric} of {judged[metric].model}, {shown}, misses your floor of {worst:g}."
+    return [judged[name] for name in floor if _misses(name, judged[name].value, floor[name])]
+
+
+def _floor_in_words(
+    score: Score,
+    floor: float,
+    challenger: Challenger,
+    current: Run | None,
+    found: dict[str, Evidence],
+) -> str:
+    metric = metric_named(score.metric)
+    shown = "undefined" if score.value is None else metric.format(score.value)
+    words = f"The {metric.label} of {score.model}, {shown}, misses your floor of {floor:g}."
+    choice = challenger.candidates[score.model].prepared.design.folds
+    if not (choice and choice.notable):
+        return words
+    was = current and _judged_scores(current.summary.winners, current.summary.scores)
+    if current and was and score.metric in was:
+        before = current.summary.method != challenger.candidates[score.model].prepared.design.method
+        other_folds = all(not each.same_folds for each in found.values()) if found else before
+        no_worse = not any(clearly_worse(each.on_new, each.metric) for each in found.values())
+        if other_folds and no_worse and not _misses(score.metric, was[score.metric].value, floor):
+            return (
+                f"{words} It is missed only through the new folds: the current model's "
+                f"{metric.format(was[score.metric].value)} came from shuffled folds, which "
+                "flatter it, and under the same folds the new model is no worse. Lower the floor."
             )
-    return objections
+    if choice.metric == score.metric and not _misses(score.metric, choice.shuffled, floor):
+        return f"{words} Shuffled folds would have met it, but they flatter a model of this data."
+    return words

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from tenfold.config.mistakes import suggest
 from tenfold.config.modelling import EvaluateSettings
 from tenfold.config.settings import DatasetSettings
 from tenfold.errors import ConfigError, DataError
@@ -125,8 +124,7 @@ def _check(protocol: EvaluateSettings, data: Reading) -> None:
     for key, name in (("evaluate.group", protocol.group), ("evaluate.time", protocol.time)):
         if name is None:
             continue
-        if name not in data.frame:
-            raise ConfigError(f"`{key}` names no column: {name!r}.", suggest(name, data.frame))
+        require_columns([name], data.frame.columns, key)
         column = data.frame[name]
         if key == "evaluate.time" and column.dtype.kind not in "iufM":
             raise DataError(f"`{key}`: {name!r} must hold dates or numbers.")
@@ -246,53 +244,3 @@ def _assigned(
     ratio = rows_ratio("time" if splitter.forward else method, count)
     table = pd.DataFrame(columns | splitter.columns())
     return TableFolds(choice, splitter, table, splits, count, repeats, ratio, words)
-
-
-def fold_method(protocol: EvaluateSettings) -> str:
-    implied = "grouped" if protocol.group else "time" if protocol.time else None
-    method = protocol.method or implied or "stratified"
-    if method not in _METHODS:
-        raise ConfigError(f"A table has no folds of its own, so `method` cannot be {method!r}.")
-    if method == "grouped" and not protocol.group:
-        raise ConfigError('`method = "grouped"` needs `group`, the column that names each group.')
-    if implied not in (None, method) or (protocol.group and protocol.time):
-        raise ConfigError(
-            "`group` goes only with grouped folds, and `time` with time-ordered ones."
-        )
-    refuse_identical_repeats(method, protocol)
-    return method
-
-
-def fold_order(data: Reading, protocol: EvaluateSettings) -> Integers:
-    name = protocol.group or protocol.time
-    if name is None:
-        return np.arange(len(data.frame))
-    key = "evaluate.group" if protocol.group else "evaluate.time"
-    require_columns([name], data.frame.columns, key)
-    column = data.frame[name]
-    if protocol.time and column.dtype.kind not in "iufM":
-        raise DataError(f"`{key}`: {name!r} must hold dates or numbers.")
-    if column.isna().any():
-        line = data.origin["line"][column.isna()].iloc[0]
-        raise DataError(f"`{key}`: {name!r} is empty on line {line}, so that row has no fold.")
-    return pd.factorize(column, sort=True)[0]
-
-
-def assign_folds(
-    rows: Splitter, labelled: Mask, folds: int, protocol: EvaluateSettings
-) -> pd.DataFrame:
-    dealt = np.ones_like(labelled) if rows.method == "weka" else labelled
-    return pd.DataFrame(
-        {
-            f"repeat_{repeat}": rows.subset(dealt).assign(
-                folds, protocol.seed + repeat, shuffle=protocol.shuffle
-            )[labelled[dealt]]
-            for repeat in range(protocol.repeats)
-        }
-    )
-
-
-def method_in_words(method: str, folds: int, protocol: EvaluateSettings) -> str:
-    shuffled = method == "weka" or (protocol.shuffle and method != "time")
-    words = _METHODS[method].format(folds) + protocol_in_words(protocol, shuffled)
-    return f"{words} Scores pool all test rows; encoders and tuning see only training rows."

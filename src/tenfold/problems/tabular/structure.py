@@ -1,4 +1,4 @@
-"""What shuffled folds would leak in a table: copies, groups or time. docs/folds.md has the rules."""
+"""What shuffled folds would leak: copies, groups or time. docs/folds.md has the rules."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -121,11 +121,13 @@ class Structure:
             free = ~test if groups is None else ~aside
             earlier = np.flatnonzero(free & (period < fold))
             forward.append((earlier, np.flatnonzero(test)))
-            anytime.append((np.flatnonzero(free)[: len(earlier)], np.flatnonzero(test)))
+            others = np.random.RandomState(len(forward)).permutation(np.flatnonzero(free))
+            anytime.append((others[: len(earlier)], np.flatnonzero(test)))
         without = [group] if group else []
         return (
             probe.losses(probe.predictions(anytime, without)),
-            probe.losses(probe.predictions(forward, without)),
+            # Trees treat all later rows like the last few, by whose luck a gap could appear.
+            probe.losses(probe.predictions(forward, [*without, name])),
         )
 
 
