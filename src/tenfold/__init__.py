@@ -20,7 +20,7 @@ _HOMES = {
     "Result": "tenfold.pipeline.result",
     "check": "tenfold.api",
     "predict": "tenfold.serving.prediction",
-    "read": "tenfold.readers.load",
+    "read": "tenfold.sources.loading",
     "run": "tenfold.api",
 }
 __all__ = sorted(_HOMES)

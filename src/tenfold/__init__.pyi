@@ -12,7 +12,7 @@ from tenfold.models.recommenders import UserKNN as UserKNN
 from tenfold.models.recommenders import WeightedEASE as WeightedEASE
 from tenfold.models.weka_folds import WekaKFold as WekaKFold
 from tenfold.pipeline.result import Result as Result
-from tenfold.readers.load import read as read
 from tenfold.serving.prediction import predict as predict
+from tenfold.sources.loading import read as read
 
 __version__: str

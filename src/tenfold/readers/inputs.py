@@ -16,9 +16,9 @@ TABLE_SUFFIXES = (
 )
 # A published data set's main file, and the files beside it that add titles and tags.
 _COMPANIONS = {
-    "u.data": ("u.item",),
-    "ratings.dat": ("movies.dat",),
-    "ratings.csv": ("movies.csv",),
+    "u.data": ("u.item", "u.user"),
+    "ratings.dat": ("movies.dat", "users.dat", "tags.dat"),
+    "ratings.csv": ("movies.csv", "tags.csv"),
     **dict.fromkeys(HETREC_FILES, ("bookmarks.dat", "tags.dat")),
 }
 

@@ -1,12 +1,10 @@
 """Reading any supported file or folder."""
 
-import logging
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
-from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,9 +30,6 @@ from tenfold.readers.source import File, Request, Section, find_files
 from tenfold.readers.text import check_encoding
 from tenfold.readers.workbook import read_workbook
 from tenfold.readers.zones import check_zone
-
-log = logging.getLogger(__name__)
-
 
 BATCH_BYTES = 64 * MEGABYTE
 Sections = Callable[[Request, int | None], Iterator[Section]]
@@ -81,19 +76,6 @@ FORMATS = {
     "cleveland": Format(delimited_sections),
 }
 _START_BYTES = 2**14
-
-
-def read(path: str | PathLike[str], **read_settings: Any) -> pd.DataFrame:
-    """Any supported file or folder as a DataFrame. Keywords are those of `[datasets.NAME.read]`.
-
-    Nominal columns are Categorical, in declared order, with unused values kept. Ratings and
-    bookmarks come as `user`, `item` and, where known, `rating`, `time`, `title` and `tags`.
-    What was left out or assumed is logged as a warning.
-    """
-    data = read_source(Path(path).expanduser(), settings_from(read_settings))
-    for note in data.notes:
-        log.warning("%s: %s", path, note)
-    return frame_of(data)
 
 
 def frame_of(data: Reading) -> pd.DataFrame:

@@ -153,6 +153,6 @@ def _hash(row: Sequence[Any]) -> int:
 
 
 def _save(names: list[str], rows: Sequence[Any], folder: Path) -> Path:
-    from tenfold.sources.tables import save_rows
+    from tenfold.sources.frames import save_rows
 
     return save_rows(names, rows, folder)

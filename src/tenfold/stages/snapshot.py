@@ -91,7 +91,7 @@ def pinned(job: Job, *, lock: bool = True) -> Job:
 
 def store_frame(job: Job, frame: pd.DataFrame) -> str:
     """Gives the key for `Job.input`."""
-    from tenfold.sources.tables import Frame
+    from tenfold.sources.frames import Frame
 
     return _store_before_the_run(job, Frame(frame), lock=True)
 

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from tenfold.readers.reading import Reading
 
 LAYOUT = "layout"  # a table with no rows, and each column's type
+SIDE_TABLES = {"items": "item", "users": "user"}  # with the column that is each one's key
+_TABLES = ("frame", "origin", *SIDE_TABLES)
 _BATCH_CELLS = 12_000_000
 
 
@@ -85,25 +87,29 @@ def latest_times(frame: pd.DataFrame) -> dict[str, float]:
 def facts_of(data: Reading) -> dict[str, Any]:
     """All of a reading but its tables."""
     names = (field.name for field in dataclasses.fields(data))
-    return {name: getattr(data, name) for name in names if name not in ("frame", "origin", "items")}
+    return {name: getattr(data, name) for name in names if name not in _TABLES}
 
 
-def reading_from(
-    facts: dict[str, Any], frame: pd.DataFrame, origin: pd.DataFrame, items: pd.DataFrame | None
-) -> Reading:
+def side_tables(data: Reading) -> dict[str, pd.DataFrame]:
+    return {name: table for name in SIDE_TABLES if (table := getattr(data, name)) is not None}
+
+
+def reading_from(stage: Stage, frame: pd.DataFrame, origin: pd.DataFrame) -> Reading:
+    """The rows, with the stage's facts and side tables."""
     from tenfold.readers.reading import Reading
 
-    known = {
-        each.name: facts[each.name] for each in dataclasses.fields(Reading) if each.name in facts
-    }
+    names = {field.name for field in dataclasses.fields(Reading)} - set(_TABLES)
+    known = {name: fact for name, fact in stage.manifest.facts.items() if name in names}
     known["scale"] = tuple(known["scale"]) if known["scale"] else None
-    return Reading(**known | {"frame": frame, "origin": origin, "items": items})
+    known |= {name: stage.table(name) for name in SIDE_TABLES if stage.has(name)}
+    return Reading(frame=frame, origin=origin, **known)
 
 
 class Ingested(Stage, frozen=True):
     data = Table()
     origin = Table()
     items = OptionalTable()
+    users = OptionalTable()
 
     @property
     def about(self) -> DataFacts:
@@ -148,8 +154,7 @@ class Ingested(Stage, frozen=True):
         self, columns: list[str] | None = None, rows: Sequence[int] | np.ndarray | None = None
     ) -> Reading:
         """`rows` are in ascending order. Of a table in parts, only they are held in memory."""
-        frame, origin = self.frame(columns, rows), self._origin(rows)
-        return reading_from(self.manifest.facts, frame, origin, self.items)
+        return reading_from(self, self.frame(columns, rows), self._origin(rows))
 
     def frame(
         self, columns: list[str] | None = None, rows: Sequence[int] | np.ndarray | None = None

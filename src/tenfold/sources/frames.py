@@ -9,11 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.feather as feather
 
-from tenfold.readers.frames import to_arrow
+from tenfold.readers.frames import FRAME_NAME, to_arrow
 from tenfold.sources.protocol import Place, SourcePart, files_digest, parts_digest
 from tenfold.store.files import hash_file
-
-FRAME_NAME = "the frame"
 
 
 class Frame:
