@@ -10,6 +10,7 @@ from tenfold.errors import DataError
 from tenfold.pipeline.attempt import Attempt
 from tenfold.pipeline.progress import CheckedData, Selection
 from tenfold.stages.evaluate import forget_splits, plan_work, splits_to_spread
+from tenfold.stages.ingest import parts_to_read
 from tenfold.stages.others import reads_others
 from tenfold.stages.validate import parts_to_profile
 
@@ -19,7 +20,10 @@ def check_data(run: Attempt) -> PrefectFuture[CheckedData]:
     job = run.job
     # Called and not submitted: a source and its secrets may be on this machine alone.
     stored = run.stored or tasks.snapshot(job)
-    ingested = tasks.ingest.submit(job, stored, run.precedents.ingested)
+    current = run.precedents.ingested
+    reads = [tasks.ingest_parts.submit(job, each) for each in parts_to_read(job, stored, current)]
+    _finish(reads)
+    ingested = tasks.ingest.submit(job, stored, current, reads)
     _finish([ingested])
     keys, other = tasks.read_others(job, run.started) if reads_others(job) else (None, None)
     bundles = parts_to_profile(job, ingested.result())

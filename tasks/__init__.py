@@ -6,7 +6,7 @@ silence_telemetry()
 
 from tenfold.tasks.evaluate import evaluate, evaluate_split  # noqa: E402
 from tenfold.tasks.gate import gate  # noqa: E402
-from tenfold.tasks.ingest import ingest, snapshot  # noqa: E402
+from tenfold.tasks.ingest import ingest, ingest_parts, snapshot  # noqa: E402
 from tenfold.tasks.prepare import prepare  # noqa: E402
 from tenfold.tasks.promote import promote  # noqa: E402
 from tenfold.tasks.report import report  # noqa: E402
@@ -19,6 +19,7 @@ __all__ = [
     "evaluate_split",
     "gate",
     "ingest",
+    "ingest_parts",
     "prepare",
     "promote",
     "read_others",

@@ -91,7 +91,7 @@ def test_a_query_cannot_write(intake, url, query):
 
 
 def test_postgresql_types_arrive_as_what_they_mean(intake, postgres):
-    query = """select 12.50::numeric(6, 2) * n as price, n = 1 as paid, date '2024-02-28' + n as day,
+    query = """select 12.5::numeric(6, 2) * n as price, n = 1 as paid, date '2024-02-28' + n as day,
         timestamptz '2024-01-01 12:00+02' as seen, md5(n::text)::uuid as id, '007' as code,
         null::int as nothing from generate_series(1, 2) as n"""
     address = postgres.url("postgres")
