@@ -22,7 +22,8 @@ _NEVER_MISSING, _OFTEN_MISSING = 0.01, 0.5
 _IMPORTANT = 0.1  # of the greatest importance
 _FEWEST_VALUES = 20
 _USUALLY_UNSEEN = 0.15
-_LEAST_FACTOR, _WIDE_FACTOR = 1.5, 8.0
+# The least factor that shows a change of unit, with the share of values beyond the old range.
+_FACTORS = {1.5: 0.5, 2.0: 0.1, 8.0: 0.02}
 _FAR_OUTSIDE = 5.0
 _LEVELS = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
 _TEMPERATURES = {
@@ -95,10 +96,10 @@ def _changed_unit(new: Sketch, old: Profile, alone: bool) -> str | None:
             if _fits(now.quantiles(_LEVELS) * slope + shift, before):
                 return f"{said} It looks like {unit}."
     change = max(factor, 1 / factor)
-    least = old.min if old.min > 0 else -old.max if old.max < 0 else 0
-    far = size > _FAR_OUTSIDE * max(-old.min, old.max) or size * _FAR_OUTSIDE < least
-    unheard_of = change >= _LEAST_FACTOR and outside > 0.5
-    rare = change >= _WIDE_FACTOR and (alone or outside > 0.05)
+    smallest = old.min if old.min > 0 else -old.max if old.max < 0 else 0
+    far = size > _FAR_OUTSIDE * max(-old.min, old.max) or size * _FAR_OUTSIDE < smallest
+    unheard_of = any(change >= least and outside > share for least, share in _FACTORS.items())
+    rare = alone and change >= max(_FACTORS)
     if far or ((unheard_of or rare) and _fits(now.quantiles(_LEVELS) / factor, before)):
         amount = f"{change:.3g} times {'larger' if factor > 1 else 'smaller'}"
         return f"{said} That is {amount}: has its unit changed?"
@@ -128,7 +129,6 @@ def _without_zero(sketch: Sketch) -> Sketch:
 
 
 def _typical_size(sketch: Sketch) -> float:
-    """The median of the absolute values."""
-    order = np.abs(sketch.numbers).argsort()
-    sizes = replace(sketch, numbers=np.abs(sketch.numbers)[order], counts=sketch.counts[order])
-    return float(sizes.quantiles(0.5))
+    """A geometric mean without the tails. A median would jump between two clusters of values."""
+    sizes = np.abs(sketch.quantiles(np.linspace(0.1, 0.9, 41)))
+    return float(np.exp(np.log(sizes).mean()))

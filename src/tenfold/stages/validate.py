@@ -8,6 +8,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from tenfold.config.job import Job
+from tenfold.problems.tabular.task import is_quantity
 from tenfold.quality import dataset, parts
 from tenfold.quality import validate as checks
 from tenfold.quality.clock import clock_state
@@ -132,7 +133,10 @@ def _selection(job: Job, ingested: Ingested) -> str | None:
 
 
 def _is_quantity(job: Job, target: Sketch) -> bool:
-    return target.type == "number" and target.distinct > 20
+    override = job.settings.read.types.get(target.name)
+    return target.type == "number" and is_quantity(
+        pd.Series(target.numbers), target.present, override
+    )
 
 
 def _readable(ingested: Ingested, part: Part) -> dataset.Part:
