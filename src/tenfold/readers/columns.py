@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from itertools import chain, pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -28,16 +28,28 @@ from tenfold.readers.names import listed
 from tenfold.readers.source import File, Request
 from tenfold.readers.strings import BadValue, flags, raw, trim, with_nulls
 from tenfold.readers.text import in_parallel
+from tenfold.readers.words import MISSING_WORDS
 
 _STYLE_ROWS = 1000
 _STYLE_COLUMNS = 200
 _MANY_ROWS = 2_000_000
 
 
-class Batch(NamedTuple):
-    columns: list[pa.Array]  # text, which is null only where the file's way of quoting says so
+class Batch(Protocol):
+    """Some rows of cells."""
+
     lines: np.ndarray
-    faults: tuple[Fault, ...] = ()  # of rows that are left out
+    blank: np.ndarray  # which rows have only empty cells
+    faults: list[Fault]
+
+    def text(self, column: int) -> pa.Array:
+        """With no nulls."""
+
+    def numbers(self, column: int) -> pa.Array | None:
+        """Where they can be had without the text. A gap may be NaN."""
+
+
+Load = Callable[[str | None], Batch]  # takes the decimal mark, unless it is in doubt
 
 
 @dataclass(frozen=True)
@@ -46,7 +58,7 @@ class Grid:
 
     start: Start
     # Each call starts again. A batch is a function, so that it can be parsed on another thread.
-    batches: Callable[[], Iterator[Callable[[], Batch]]]
+    batches: Callable[[], Iterator[Load]]
     separator: str | None = None
     units: dict[int, str] = field(default_factory=dict)
     is_first: bool = True
@@ -55,7 +67,7 @@ class Grid:
 
 
 class _Pending(NamedTuple):
-    load: Callable[[], Batch]
+    load: Load
     is_first: bool
     is_last: bool
 
@@ -66,7 +78,7 @@ class _Packed(NamedTuple):
     headers: np.ndarray  # the lines that repeat the header
     margins: dict[str, int]  # what else was left out, and its line
     padded: set[int]
-    faults: tuple[Fault, ...]
+    faults: list[Fault]
 
 
 def read_columns(
@@ -154,34 +166,54 @@ def _pack(
     as_text: set[int],
     batch: _Pending,
 ) -> _Packed:
-    untrimmed, lines, faults = batch.load()
-    header, cells = grid.start.header, [trim(column) for column in untrimmed]
-    padded = {
-        i for i, column in enumerate(cells) if column is not untrimmed[i] and column != untrimmed[i]
-    }
-    blank = _rows_equal(cells, [""] * len(cells))
-    cells = [column.fill_null("") if column.null_count else column for column in cells]
-    repeated = _rows_equal(cells, header) & ~blank if header else np.zeros_like(blank)
-    filled, margins = np.flatnonzero(~(blank | repeated)), {}
-    kept = ~repeated if keeps_empty else ~(blank | repeated)
-    if batch.is_first and len(filled) and is_filler(cells, filled[0]):
-        kept[filled[0]], margins["row of dashes"] = False, int(lines[filled[0]])
-    if batch.is_last and is_total(cells, filled):
-        kept[filled[-1]], margins["total"] = False, int(lines[filled[-1]])
+    rows = batch.load(style.decimal or (None if style.separator == ";" else "."))
+    header, width, padded = grid.start.header, grid.start.width, set()
+    numbers = cache(rows.numbers)
+    if style.settings.missing is not None:  # which may be a number, and may not include NA
+        numbers = cache(lambda index: None)
+
+    @cache
+    def cells(index: int) -> pa.Array:
+        if index >= width:
+            return pa.repeat(grid.constants[index - width], len(rows.lines))
+        trimmed = trim(given := rows.text(index))
+        if trimmed is not given and trimmed != given:
+            padded.add(index)
+        return trimmed
+
+    # Only columns with more than numbers can hold a header's words, or a total's.
+    worded = [index for index in range(width) if numbers(index) is None]
+    repeated = _repeats(header, cells, worded) & ~rows.blank if header else False
+    kept, margins = ~(rows.blank | repeated), {}
+    filled = np.flatnonzero(kept)
+    if keeps_empty:
+        kept |= rows.blank
+    if batch.is_first and len(filled) and is_filler(cells, width, filled[0]):
+        kept[filled[0]], margins["row of dashes"] = False, int(rows.lines[filled[0]])
+    if batch.is_last and is_total(cells, width, worded, filled):
+        kept[filled[-1]], margins["total"] = False, int(rows.lines[filled[-1]])
     everything = kept.all()
-    cells += [pa.repeat(cell, len(lines)) for cell in grid.constants]
     columns = {}
     for index, rule in rules.items():
-        text = cells[index] if everything else cells[index].filter(kept)
-        parsed = None if index in as_text else _plain_numbers(text, rule, style)
-        columns[index] = text.dictionary_encode() if parsed is None else parsed
-    return _Packed(columns, lines[kept], lines[repeated], margins, padded, faults)
+        parsed = None if index in as_text or index >= width else numbers(index)
+        column = cells(index) if parsed is None else parsed
+        column = column if everything else column.filter(kept)
+        if parsed is None and index not in as_text:
+            parsed = _plain_numbers(column, rule, style)
+            column = column if parsed is None else parsed
+        columns[index] = column.dictionary_encode() if column.type == pa.string() else column
+    headers = rows.lines[np.flatnonzero(repeated)]
+    return _Packed(columns, rows.lines[kept], headers, margins, padded, rows.faults)
 
 
-def _rows_equal(cells: list[pa.Array], row: list[str]) -> np.ndarray:
-    equal = np.ones(len(cells[0]), bool)
-    for column, value in zip(cells, row, strict=False):
-        equal &= flags(pc.equal(column, value))
+def _repeats(header: list[str], cells: Callable[[int], pa.Array], worded: list[int]) -> Any:
+    """Which rows are the header again."""
+    equal: Any = True
+    names = {index for index, name in enumerate(header) if name[:1].isalpha() and name != "NA"}
+    if not names <= set(worded):
+        return False
+    for index, name in enumerate(header):
+        equal &= flags(pc.equal(cells(index), name))
         if not equal.any():
             break
     return equal
@@ -189,6 +221,11 @@ def _rows_equal(cells: list[pa.Array], row: list[str]) -> np.ndarray:
 
 def _plain_numbers(text: pa.Array, rule: Rule, style: Style) -> pa.Array | None:
     """Numbers whose meaning does not depend on the rest of the column."""
+    gaps = {"", "?", *MISSING_WORDS, *(style.settings.missing or ())}
+    if any(
+        cell[0].isalpha() and cell[:3].lower() != "inf" for cell in {*text[:9].to_pylist()} - gaps
+    ):
+        return None
     data, starts = raw(text)
     if style.decimal is None:
         doubtful = b",." if style.separator == ";" else b","
@@ -229,11 +266,11 @@ def _typed(
 
 def _join(file: File, name: str, pieces: list[pa.Array]) -> tuple[pa.Array, np.ndarray]:
     """Each piece's distinct values end to end, and each row's place among them."""
-    starts = np.cumsum([0, *(len(piece.dictionary) for piece in pieces)]).tolist()
-    codes = [
-        np.asarray(piece.indices) + start for piece, start in zip(pieces, starts, strict=False)
-    ]
+    codes, row, start = np.empty(sum(map(len, pieces)), np.int32), 0, 0
+    for piece in pieces:
+        np.add(np.asarray(piece.indices), start, out=codes[row : row + len(piece)])
+        row, start = row + len(piece), start + len(piece.dictionary)
     limits.check_text(file.name, name, sum(piece.dictionary.nbytes for piece in pieces))
     text = pa.concat_arrays([pa.array([], pa.string()), *(piece.dictionary for piece in pieces)])
     pieces.clear()
-    return text, np.concatenate([np.empty(0, np.int32), *codes])
+    return text, codes

@@ -6,20 +6,15 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
-
 from tenfold.errors import ConfigError
 from tenfold.readers import limits
-from tenfold.readers.columns import Batch, Grid
+from tenfold.readers.columns import Grid, Load
 from tenfold.readers.dates import is_date
-from tenfold.readers.dialects import Dialect, matches_whole, whole_records
-from tenfold.readers.faults import Fault
+from tenfold.readers.dialects import Dialect
 from tenfold.readers.header import Row, Start, extent, find_start, usual
 from tenfold.readers.numbers import is_number
 from tenfold.readers.reading import Reading
+from tenfold.readers.scanner import split, whole_records
 from tenfold.readers.source import File, Request, Section
 from tenfold.readers.tables import read_table
 from tenfold.readers.text import Block, blocks, decode, from_line, in_groups
@@ -29,6 +24,7 @@ _SEPARATORS = ("\t", ";", "::", ",", "|")  # on a tie, the first wins
 _SAMPLE_BYTES = 2**16
 _SAMPLE_LINES = 20
 _SAMPLE_ROWS = 1000
+_FIRST_LINES = re.compile(rb"(?:.*+\n){,%d}" % _SAMPLE_LINES)
 
 
 def read_delimited(request: Request, quoted: bool = True) -> Reading:
@@ -46,8 +42,8 @@ def delimited_sections(
         simple = (block._replace(data=dialect.simplify(block.data)) for block in lines)
         return whole_records(file, simple, dialect) if dialect.quoted else simple
 
-    def batches(group: Callable[[], Iterator[Block]]) -> Iterator[Callable[[], Batch]]:
-        return (partial(_parse, file, block, dialect, start.width) for block in group())
+    def batches(group: Callable[[], Iterator[Block]]) -> Iterator[Load]:
+        return (partial(split, file, block, dialect, start.width) for block in group())
 
     for group, is_first, is_last in in_groups(records, size):
         grid = Grid(start, partial(batches, group), dialect.separator, {}, is_first, is_last)
@@ -87,7 +83,7 @@ def _sample(file: File, encoding: str | None) -> bytes:
         data += block.data
         if data.strip() or len(data) > limits.LINE_BYTES:
             break
-    first_lines = sum(len(line) + 1 for line in data.split(b"\n", _SAMPLE_LINES)[:_SAMPLE_LINES])
+    first_lines = _FIRST_LINES.match(data).end()  # type: ignore[union-attr]
     sample = data[: data.find(b"\n", max(first_lines - 1, _SAMPLE_BYTES)) + 1] or data
     decode(file, sample)
     for line in sample.split(b"\n", _SAMPLE_LINES)[:_SAMPLE_LINES]:
@@ -125,76 +121,3 @@ def _find_separator(file: File, sample: bytes, quoted: bool) -> str:
     numeric = all(map(is_number, rows[-1][:width]))
     even = all(extent(cells) == width for cells in rows) and not file.plain_name.endswith(".csv")
     return " " if width > 1 and (numeric or even) else ","
-
-
-def _parse(file: File, block: Block, dialect: Dialect, width: int) -> Batch:
-    if not block.data.isascii():
-        decode(file, block.data, block.line)
-    has_quotes = dialect.quoted and b'"' in block.data
-    # Arrow takes neither spaces before a quote nor a run of spaces as one separator.
-    padded = (
-        has_quotes
-        and b' "' in block.data
-        and matches_whole(block.data, rf'(?s:.*[\n\x{ord(dialect.delimiter):02x}])? +"(?s:.*)')
-    )
-    if padded or (dialect.separator == " " and b"  " in block.data):
-        return _parse_untidy(file, block, dialect, width)
-    names = [str(index) for index in range(width)]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(block.data),
-            pyarrow.csv.ReadOptions(
-                column_names=names, use_threads=False, block_size=len(block.data) + 1
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=dialect.delimiter,
-                quote_char='"' if has_quotes else False,
-                newlines_in_values=has_quotes,
-                ignore_empty_lines=False,
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()),
-                check_utf8=False,
-                null_values=WRITTEN_GAPS,
-                strings_can_be_null=dialect.bare_gaps,
-                quoted_strings_can_be_null=False,
-            ),
-        )
-    except pa.ArrowInvalid:
-        return _parse_untidy(file, block, dialect, width)
-    columns = [column.chunk(0) for column in table.combine_chunks().columns]
-    lines = np.arange(block.line, block.line + len(table))
-    if len(table) < block.line_count:
-        breaks = sum(
-            np.asarray(pc.count_substring(column, "\n").fill_null(0)) for column in columns
-        )
-        lines += np.cumsum(breaks) - breaks
-    if width > 1 and not pc.min(pc.binary_length(columns[0])).as_py():  # a blank line is no row
-        ends = np.flatnonzero(np.frombuffer(block.data, np.uint8) == ord("\n"))
-        if not (filled := (np.diff(ends, prepend=-1) > 1)[lines - block.line]).all():
-            columns, lines = [column.filter(filled) for column in columns], lines[filled]
-    return Batch(columns, lines)
-
-
-def _parse_untidy(file: File, block: Block, dialect: Dialect, width: int) -> Batch:
-    """For what Arrow refuses: blank lines, and spare separators at the ends of lines."""
-    rows, lines, ragged = [], [], {}
-    for cells, line, _ in dialect.rows(dialect.without_gaps(block.data).decode(), block.line):
-        if not any(cells) and len(cells) < width and width > 1:
-            continue
-        if 0 < len(cells) < width or any(cells[width:]):
-            ragged[line] = len(cells) if len(cells) < width else extent(cells)
-        else:
-            rows.append(cells or [""])
-            lines.append(line)
-    columns = [pa.array([cells[index] for cells in rows], pa.string()) for index in range(width)]
-    faults = [
-        Fault(
-            "",
-            f"the row has {found} field{'s' * (found != 1)}, but the table has {width}",
-            f"Correct the row. Put quotes around a value that holds {dialect.separator!r}.",
-            np.array(list(ragged)),
-        )
-        for found in islice(ragged.values(), 1)
-    ]
-    return Batch(columns, np.array(lines, np.int64), tuple(faults))

@@ -6,17 +6,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from tenfold.readers import limits
 from tenfold.readers.header import Row
-from tenfold.readers.source import File
-from tenfold.readers.text import Block, make_block
-from tenfold.readers.words import WRITTEN_GAPS
 
 _STAND_IN = "\x1f"  # for separators that are not one byte
-_QUOTE_FIX = 'Close the quote. Within quotes, write a quote as "".'
 csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
 
 
@@ -31,9 +24,8 @@ class Dialect:
         return self.separator if len(self.separator.encode()) == 1 else _STAND_IN
 
     @property
-    def mark(self) -> str:
-        """The delimiter, for a pattern."""
-        return f"\\x{ord(self.delimiter):02x}"
+    def quote(self) -> int:
+        return ord('"') if self.quoted else -1
 
     def simplify(self, data: bytes) -> bytes:
         """The same lines, with the one-byte `delimiter` between their cells."""
@@ -48,10 +40,11 @@ class Dialect:
         """The bytes of whole records, if backslashes escape their quotes, and else 0."""
         if not self.quoted or b"\\" not in data or b'\\"' not in data:
             return 0
+        mark = f"\\x{ord(self.delimiter):02x}"
 
         def length(within: str) -> int:
-            cell = rf' *+(?:"(?:{within})*+" *+|(?!")[^{self.mark}\n]*+)'
-            found = re.match(rf"(?s)(?:(?:{cell}{self.mark})*+{cell}\n)*+".encode(), data)
+            cell = rf' *+(?:"(?:{within})*+" *+|(?!")[^{mark}\n]*+)'
+            found = re.match(rf"(?s)(?:(?:{cell}{mark})*+{cell}\n)*+".encode(), data)
             return found.end() if found else 0
 
         # "C:\" is a whole cell by the usual rule, so that rule wins wherever it reads as much.
@@ -64,13 +57,6 @@ class Dialect:
             return data
         return re.sub(rb'\\([\\"])', lambda found: b'""' if found[1] == b'"' else b"\\", data)
 
-    def without_gaps(self, data: bytes) -> bytes:
-        if not self.bare_gaps:
-            return data
-        words, edge = "|".join(map(re.escape, WRITTEN_GAPS)), rf"[^{self.mark}\n ]"
-        pattern = rf'("[^"]*")|(?<!{edge})(?:{words})(?!{edge})'.encode()
-        return re.sub(pattern, lambda found: found[1] or b'""', data)
-
     def rows(self, text: str, line: int = 1) -> Iterator[Row]:
         reader = csv.reader(
             io.StringIO(text, newline="\n"),
@@ -82,41 +68,3 @@ class Dialect:
         for cells in reader:
             yield Row(list(map(str.strip, cells)), start, line + reader.line_num)
             start = line + reader.line_num
-
-
-def whole_records(file: File, source: Iterator[Block], dialect: Dialect) -> Iterator[Block]:
-    """Moves the blocks' ends out of quoted cells, and refuses a quote that swallows rows."""
-    mark = dialect.mark
-    rest = rf"[^{mark}\n]*"
-    # Text may follow the closing quote on one line, as in `"Big" Al`. After several lines, it
-    # shows that the quote which seems to close the cell is the start of another.
-    cell = rf' *(?:"(?:[^"]|"")*" *|"(?:[^"\n]|"")*"[^"{mark}\n]{rest}|[^" {mark}\n]{rest}|)'
-    if dialect.separator == " ":
-        cell = cell.replace(" *", "")
-    record = rf"(?:{cell}{mark})*{cell}\n"
-    # The same for Python, which would otherwise keep a place to return to for every byte.
-    possessive = record.replace('|"")*', '|"")*+').replace(f"{mark})*", f"{mark})*+")
-    records = re.compile(f"(?:{possessive})*+".encode())
-    carried = Block(b"", 0, 0)
-    for block in source:
-        if carried.data:
-            block = make_block(carried.data + block.data, carried.line)
-        data, escaped = block.data, dialect.escaped_length(block.data)
-        if not escaped and (b'"' not in data or matches_whole(data, f"(?:{record})*")):
-            carried = Block(b"", 0, 0)
-            yield block
-            continue
-        end = escaped or records.match(data).end()  # type: ignore[union-attr]
-        whole = make_block(dialect.without_escapes(data[:end]), block.line)
-        carried = make_block(data[end:], block.line + whole.line_count)
-        if whole.data:
-            yield whole
-        if len(carried.data) > limits.LINE_BYTES:
-            break
-    if carried.data:
-        raise file.error(carried.line, "a quote is opened and never closed", _QUOTE_FIX)
-
-
-def matches_whole(data: bytes, pattern: str) -> bool:
-    found = pc.match_substring_regex(pa.array([data], pa.binary()), rf"\A{pattern}\z")
-    return bool(found[0].as_py())

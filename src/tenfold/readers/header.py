@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from tenfold.errors import DataError
@@ -172,7 +173,7 @@ def _recurs(cells: list[str], below: list[list[str]]) -> bool:
     """Whether most of the row's cells come again in their own columns, as values do."""
     others = [row for row in below if row != cells and len(row) == len(cells)]
     judged = range(min(len(cells), _JUDGED_COLUMNS))
-    again = sum(any(row[i] == cells[i] for row in others) for i in judged if cells[i])
+    again = sum(cells[i] in map(itemgetter(i), others) for i in judged if cells[i])
     return again > len(judged) / 2
 
 

@@ -23,6 +23,7 @@ from tenfold.readers.strings import (
     blank_out,
     flags,
     matches,
+    pooled,
     quote,
 )
 from tenfold.readers.words import MISSING_WORDS, TRUTHS
@@ -120,7 +121,9 @@ def as_words(text: pa.Array, codes: np.ndarray, kind: ColumnType | None = None) 
     """`text[codes]` as text or nominal values; by default, by how often they repeat."""
     if kind == "text" or (kind is None and _mostly_distinct(text, codes)):
         return pd.array(text.cast(pa.large_string()).take(codes), dtype="str")
-    return to_nominal(text).take(codes)
+    distinct = to_nominal(text)
+    rows = pa.array(distinct.codes).take(codes).to_numpy(zero_copy_only=False, writable=True)
+    return pd.Categorical.from_codes(rows, dtype=distinct.dtype, validate=False)
 
 
 def settle_numbers(values: Any, unit: str | None, rule: Rule) -> Converted:
@@ -149,7 +152,8 @@ def number_column(values: pa.Array | pa.ChunkedArray) -> Any:
         return pd.Int64Dtype().__from_arrow__(values)
     chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
     parts = [chunk.to_numpy(zero_copy_only=False) for chunk in chunks]
-    return np.concatenate([np.empty(0, values.type.to_pandas_dtype()), *parts])
+    column = pooled(len(values), values.type.to_pandas_dtype())
+    return np.concatenate(parts, out=column) if parts else column
 
 
 def to_nominal(text: pa.Array) -> pd.Categorical:
@@ -284,7 +288,7 @@ def _one_number(cell: str, style: Style) -> float:
 
 
 def _mostly_distinct(text: pa.Array, codes: np.ndarray) -> bool:
-    if not is_free_text(len(text), 0):
+    if len(text) < len(codes) / 100 and not is_free_text(len(text.unique()), 0):
         return False
     sample = text.take(codes[:_SAMPLE_ROWS]).drop_null()
     return is_free_text(len(sample.unique()), len(sample))

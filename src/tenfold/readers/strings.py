@@ -18,6 +18,11 @@ def raw(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     return np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]], starts - starts[0]
 
 
+def pooled(count: int, dtype: Any) -> np.ndarray:
+    """As `np.empty`, from Arrow's memory pool, where fresh pages cost far less."""
+    return np.frombuffer(pa.allocate_buffer(count * np.dtype(dtype).itemsize), dtype)
+
+
 def trim(text: pa.Array) -> pa.Array:
     data, _ = raw(text)
     # As signed bytes, whatever is not ASCII is negative. Most columns hold nothing to trim.

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -22,7 +23,8 @@ from python_calamine import (
 from tenfold.config.mistakes import suggest
 from tenfold.errors import DataError
 from tenfold.readers import limits
-from tenfold.readers.columns import Batch, Grid
+from tenfold.readers.columns import Batch, Grid, Load
+from tenfold.readers.faults import Fault
 from tenfold.readers.header import Row, find_start
 from tenfold.readers.names import listed
 from tenfold.readers.numbers import EITHER_WAY
@@ -34,6 +36,20 @@ from tenfold.readers.tables import read_table
 _EITHER_WAY = re.compile(EITHER_WAY)
 _ROWS_AT_A_TIME = 20_000
 _SAMPLE_ROWS = 1000
+
+
+class _Rows:
+    def __init__(self, rows: list[list[Any]], line: int, spell: Callable[[Any], str]) -> None:
+        columns = zip(*rows, strict=True)
+        self._columns = [pa.array(map(spell, column), pa.string()) for column in columns]
+        self.lines, self.faults = np.arange(line, line + len(rows)), list[Fault]()
+        self.blank = sum(np.asarray(pc.binary_length(each)) for each in self._columns) == 0
+
+    def text(self, column: int) -> pa.Array:
+        return self._columns[column]
+
+    def numbers(self, column: int) -> None:
+        return None
 
 
 def read_workbook(request: Request) -> Reading:
@@ -55,12 +71,10 @@ def read_workbook(request: Request) -> Reading:
     with damage():
         shares = per_cent_columns(content, sheet.name, start.line) if is_zipped else ()
 
-    def batch(first: int) -> Batch:
-        part = cells[first : first + _ROWS_AT_A_TIME]
-        columns = [pa.array(map(spell, column), pa.string()) for column in zip(*part, strict=True)]
-        return Batch(columns, np.arange(first + 1, first + 1 + len(part)))
+    def batch(first: int, mark: str | None) -> Batch:
+        return _Rows(cells[first : first + _ROWS_AT_A_TIME], first + 1, spell)
 
-    def batches() -> Iterator[Callable[[], Batch]]:
+    def batches() -> Iterator[Load]:
         return (partial(batch, at) for at in range(start.line - 1, len(cells), _ROWS_AT_A_TIME))
 
     grid = Grid(start, batches, units=units | dict.fromkeys(shares, "share"))
