@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from tenfold.readers import limits
 from tenfold.readers.header import Row
 
-_STAND_IN = "\x1f"  # for separators that are not one byte
+_STAND_IN = "\x1f"  # for separators that are not one byte, or could be part of a number
 csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
 
 
@@ -21,7 +21,8 @@ class Dialect:
 
     @property
     def delimiter(self) -> str:
-        return self.separator if len(self.separator.encode()) == 1 else _STAND_IN
+        is_plain = len(self.separator.encode()) == 1 and self.separator not in "-0123456789"
+        return self.separator if is_plain else _STAND_IN
 
     @property
     def quote(self) -> int:
