@@ -1,5 +1,6 @@
 """Boosted trees, grown by LightGBM and kept as plain arrays."""
 
+import math
 import re
 from types import ModuleType
 from typing import Any
@@ -7,54 +8,86 @@ from typing import Any
 import numpy as np
 
 from tenfold.errors import TenfoldError
+from tenfold.models.blend.budget import Budget
 from tenfold.models.blend.inputs import Floats, Target
 from tenfold.models.blend.kernels import Singles
 from tenfold.models.blend.members import Forest
 
 # The same bytes on any machine load need one thread and a fixed way of building histograms.
 _FIXED = {"num_threads": 1, "deterministic": True, "force_row_wise": True, "verbosity": -1}
-_BINS = {"max_bin": 255, "min_data_in_bin": 1, "feature_pre_filter": False}
-SHARP = {
-    "num_leaves": 31,
-    "min_data_in_leaf": 10,
-    "feature_fraction": 0.6,
-    "bagging_fraction": 0.8,
-    "bagging_freq": 1,
-    "lambda_l2": 1,
-}
-SMOOTH = {
-    "extra_trees": True,
-    "num_leaves": 10,
-    "min_data_in_leaf": 5,
-    "feature_fraction": 0.8,
-    "lambda_l2": 2,
-}
+_BINS = {"min_data_in_bin": 1, "feature_pre_filter": False}
+_GREEDY = {"min_data_in_leaf": 4, "feature_fraction": 0.5, "lambda_l2": 0.5}
+_RANDOM = {"extra_trees": True, "num_leaves": 16, "min_data_in_leaf": 3, "lambda_l2": 1}
+_PILOT = {"num_leaves": 16, "min_data_in_leaf": 5, "feature_fraction": 0.5, "lambda_l2": 1}
+_PILOT_RATE, _PILOT_ROUNDS, _PATIENCE = 0.3, 60, 8
+_SHORTEST, _LONGEST = 4.0, 70.0
+_CHECKPOINTS = 0.8 * 1.5 ** np.arange(12)
 
 
 class Boosting:
-    """One fold's rows, binned once for all the boosters."""
+    """Boosters for one fold. A length of boosting is its learning rate times its rounds."""
 
-    def __init__(self, values: Singles, target: Target, seed: int) -> None:
-        self.values, self.target, self.seed = values, target, seed
+    def __init__(self, values: Singles, target: Target, budget: Budget, seed: int) -> None:
+        self.values, self.target, self.budget, self.seed = values, target, budget, seed
         self.common = _FIXED | _BINS | _objective(target) | {"seed": seed}
+        self.common["max_bin"] = 127 if budget.rows < 5000 else 255
         self.binned = _lightgbm().Dataset(
             values, target.values, weight=target.weights, params=self.common
         )
+        self.horizon = _LONGEST if budget.is_large else self._pilot()
 
-    def grow(self, recipe: dict[str, Any], rate: float, rounds: int) -> tuple[Forest, Floats]:
-        """The trees, and each column's gain in them."""
-        parameters = self.common | recipe | {"learning_rate": rate}
-        booster = _lightgbm().Booster(parameters, self.binned)
+    def _pilot(self) -> float:
+        """How long to boost: well past the best of a quick booster, tested on a fifth of the rows."""
+        if len(self.values) < 25:
+            return _SHORTEST
+        lightgbm = _lightgbm()
+        tested = np.random.default_rng(self.seed).permutation(len(self.values)) % 5 == 0
+        train, test = (self.binned.subset(np.flatnonzero(rows)) for rows in (~tested, tested))
+        rounds = min(_PILOT_ROUNDS, self.budget.rounds // 3)
+        best = lightgbm.train(
+            self.common | _PILOT | {"learning_rate": _PILOT_RATE},
+            train,
+            rounds,
+            valid_sets=[test],
+            callbacks=[lightgbm.early_stopping(_PATIENCE, verbose=False)],
+            keep_training_booster=True,
+        ).best_iteration
+        if best > 0.85 * rounds:
+            return _LONGEST
+        return max(_SHORTEST, 2.5 * _PILOT_RATE * best)
+
+    def greedy(self) -> tuple[list[Forest], Floats]:
+        """Ordinary boosting at each checkpoint, and each column's gain."""
+        recipe = _GREEDY | {"num_leaves": self.budget.leaves}
+        if self.budget.rows > 15_000:
+            recipe |= {"min_data_in_leaf": 20, "feature_fraction": 0.7, "lambda_l2": 2}
+        return self._grow(recipe, 0.07, self.budget.rounds)
+
+    def corrections(self, start: Floats) -> list[Forest]:
+        """Trees with random thresholds, boosted from these scores, at each checkpoint."""
+        self.binned.set_init_score(start.ravel(order="F"))
+        return self._grow(_RANDOM, 0.12, self.budget.rounds * 2 // 3)[0]
+
+    def _grow(self, recipe: dict[str, Any], rate: float, most: int) -> tuple[list[Forest], Floats]:
+        rate = max(rate, min(self.horizon / most, max(0.1, 12 / most)))  # few rounds, longer steps
+        rate = min(rate, _PILOT_RATE)
+        rounds = min(most, math.ceil(self.horizon / rate))
+        booster = _lightgbm().Booster(self.common | recipe | {"learning_rate": rate}, self.binned)
         for _ in range(rounds):
             booster.update()
-        gains = booster.feature_importance("gain")
-        return forest_of(booster.model_to_string(), self.target.n_outputs), gains
+        forest = forest_of(booster.model_to_string(), self.target.n_outputs)
+        stops = [stop for length in _CHECKPOINTS if (stop := math.ceil(length / rate)) < rounds]
+        return [forest.first(stop) for stop in (*stops, rounds)], booster.feature_importance("gain")
 
 
 def _objective(target: Target) -> dict[str, Any]:
-    if target.n_classes > 2:
-        return {"objective": "multiclass", "num_class": target.n_classes}
-    return {"objective": "binary" if target.n_classes else "regression"}
+    if target.n_classes == 0:
+        return {"objective": "regression"}
+    # Leaves may grow very sure of a class, but by steps that a rare class cannot blow up.
+    steps = {"max_delta_step": 2, "min_sum_hessian_in_leaf": 1e-5}
+    if target.n_classes == 2:
+        return steps | {"objective": "binary"}
+    return steps | {"objective": "multiclass", "num_class": target.n_classes}
 
 
 def _lightgbm() -> ModuleType:

@@ -9,6 +9,7 @@ from tenfold.models.blend.inputs import Floats, Rows, Target
 from tenfold.models.blend.kernels import Singles
 
 _MOST_INDICATORS = 400
+_MOST_INDICATOR_CELLS = 40_000_000
 _MOST_MEANS = 6  # for a column: those of the commonest classes
 _PRIOR_ROWS = 5
 _RARE = 50  # rows in a level, below which a row's own label would show in the level's mean
@@ -22,6 +23,7 @@ class Categories(NamedTuple):
     starts: NDArray[np.int32]  # each column's first slot, and the end of the last
     indicated: NDArray[np.int32]  # the slots that have an indicator
     owners: NDArray[np.int32]  # the column of each of those
+    averaged: NDArray[np.int32]  # the columns with too many levels for indicators alone
     means: Singles  # slots by outputs, in standard deviations from the overall mean
 
     @classmethod
@@ -31,10 +33,23 @@ class Categories(NamedTuple):
         slots = _slots(values[:, columns], starts)
         counts = np.bincount(slots.ravel(), minlength=starts[-1])
         owners = np.repeat(np.arange(len(columns), dtype=np.int32), sizes)
-        common = np.argsort(-counts, kind="stable")[:_MOST_INDICATORS]
+        most = min(_MOST_INDICATORS, _MOST_INDICATOR_CELLS // len(values))
+        common = np.argsort(-counts, kind="stable")
+        levels = np.bincount(owners[counts > 0], minlength=len(columns))
+        _, commonest = np.unique(owners[common], return_index=True)
+        common = np.delete(common, commonest[levels <= 2])[:most]  # the other level says the same
         common = np.sort(common[counts[common] > max(1, len(values) // 1000)]).astype(np.int32)
+        indicators = np.bincount(owners[common], minlength=len(columns))
         means = _means(slots, _standard_outputs(target), target.relative_weights, starts[-1])
-        return cls(columns.astype(np.int32), starts, common, owners[common], means)
+        averaged = np.flatnonzero((levels > means.shape[1] + 1) | (indicators < levels - 1))
+        return cls(
+            columns.astype(np.int32),
+            starts,
+            common,
+            owners[common],
+            averaged.astype(np.int32),
+            means,
+        )
 
     def slots(self, values: Floats) -> Rows:
         return _slots(values[:, self.columns], self.starts)
@@ -42,8 +57,13 @@ class Categories(NamedTuple):
     def indicators(self, slots: Rows) -> Singles:
         return (slots[:, self.owners] == self.indicated).astype(np.float32)
 
+    def level_means(self, slots: Rows) -> Singles:
+        """Rows by averaged columns by outputs."""
+        return self.means[slots[:, self.averaged]]
+
     def training_means(self, slots: Rows, target: Target, seed: int) -> Singles:
-        """`means[slots]` for the rows fitted on: in a rare level, a row gets other rows' mean."""
+        """The same for the rows fitted on: in a rare level, a row gets other rows' mean."""
+        slots = slots[:, self.averaged]
         means = self.means[slots]
         rare = (np.bincount(slots.ravel()) < _RARE)[slots]
         if rare.any():

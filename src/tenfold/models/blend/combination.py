@@ -1,17 +1,19 @@
 """Makes honest predictions, and the final model, from the folds' fits."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tenfold.models.blend.fitting import FoldFit, Setting, fit_fold
-from tenfold.models.blend.inputs import Floats, Inputs, Rows, Target, sample
-from tenfold.models.blend.members import Forest
+from tenfold.models.blend.budget import folds_to_keep
+from tenfold.models.blend.fitting import FoldFit, fit_fold
+from tenfold.models.blend.inputs import Floats, Inputs, Rows, Target
+from tenfold.models.blend.members import Corrected, Forest
 from tenfold.models.blend.model import Blend, FoldModel, predictions_of
 
-_MOST_CELLS = 60_000  # rows times outputs to weigh on
+if TYPE_CHECKING:
+    from tenfold.models.blend.weighing import Choice
 
 
 @dataclass(frozen=True)
@@ -30,26 +32,27 @@ def combine(
     With `forward`, the fits are oldest first and each is weighed on earlier ones alone. The final
     model is the mean of the folds' models, or `latest`, a fit to all rows, if that is given.
     """
-    from tenfold.models.blend.weighing import weigh
+    from tenfold.models.blend.weighing import Evidence  # predicting needs no optimiser
 
-    final = [latest] if latest else list(fits)
-    settings = list(dict.fromkeys(setting for fit in (*fits, *final) for setting in fit.members))
-    evidence, folds = _evidence(fits, target, settings)
+    evidence = Evidence.of(fits, target)
     predictions, fold_models = [], []
     for number, fit in enumerate(fits):
-        weights = weigh(evidence.take(folds < number if forward else folds != number))
+        choices = evidence.weigh(
+            fit, evidence.folds < number if forward else evidence.folds != number
+        )
         total = np.tile(fit.baseline.centre, (len(fit.test), 1))
-        for setting, weight in weights.items():
-            if setting in fit.scores:
-                total += weight * fit.baseline.departures(fit.scores[setting])
+        for name, (setting, weight) in choices.items():
+            total += weight * fit.baseline.departures(fit.scores[name][: setting + 1][-1])
         predictions.append(predictions_of(total, target.n_classes))
-        fold_models.append(Blend(target.n_classes, [_fold_model(fit, weights)]))
-    weights = weigh(evidence)
-    shares: dict[str, float] = Counter()
-    for (name, _), weight in weights.items():
-        shares[name] += weight / sum(weights.values())
-    model = Blend(target.n_classes, [_fold_model(fit, weights) for fit in final])
-    return Combined(predictions, fold_models, model, dict(shares))
+        fold_models.append(Blend(target.n_classes, [_fold_model(fit, choices)]))
+
+    final = [latest] if latest else fits[: folds_to_keep(len(target))]
+    fullest = max(final, key=lambda fit: len(fit.members))
+    choices = evidence.weigh(fullest, evidence.folds >= 0)
+    whole = sum(choice.weight for choice in choices.values())
+    shares = {name: choice.weight / whole for name, choice in choices.items()}
+    model = Blend(target.n_classes, [_fold_model(fit, choices) for fit in final])
+    return Combined(predictions, fold_models, model, shares)
 
 
 def fit_blend(
@@ -66,34 +69,12 @@ def fit_blend(
     return combine(fits, target, forward, latest).model
 
 
-def _fold_model(fit: FoldFit, weights: dict[Setting, float]) -> FoldModel:
-    kept = {setting: weight for setting, weight in weights.items() if setting in fit.members}
-    members = [fit.members[setting] for setting in kept]
-    members = [member.trimmed() if isinstance(member, Forest) else member for member in members]
-    return FoldModel(fit.baseline, fit.encoder, members, np.array(list(kept.values())))
-
-
-def _evidence(fits, target, settings):
-    from tenfold.models.blend.weighing import Evidence
-
-    width = max(1, target.n_classes)
-    baselines, departures = [np.empty((0, width))], [np.empty((len(settings), 0, width))]
-    tested, folds = [np.empty(0, int)], [np.empty(0, int)]
-    for number, fit in enumerate(fits):
-        rows = sample(len(fit.test), max(200, _MOST_CELLS // target.n_outputs // len(fits)), 0)
-        tested.append(fit.test[rows])
-        folds.append(np.full(len(tested[-1]), number))
-        baselines.append(np.tile(fit.baseline.centre, (len(tested[-1]), 1)))
-        departures.append(np.zeros((len(settings), *baselines[-1].shape)))
-        for index, setting in enumerate(settings):
-            if setting in fit.scores:
-                departures[-1][index] = fit.baseline.departures(fit.scores[setting][rows])
-    baseline, departure = np.concatenate(baselines), np.concatenate(departures, axis=1)
-    known = target.take(np.concatenate(tested))
-    if target.n_classes == 2:
-        baseline, departure = np.diff(baseline), np.diff(departure)
-    elif target.n_classes == 0 and fits:
-        unit = fits[0].baseline.scale[0] or 1
-        known = Target((known.values - baseline[:, 0]) / unit, 0, known.weights)
-        baseline, departure = 0 * baseline, departure / unit
-    return Evidence(settings, baseline, departure, known), np.concatenate(folds)
+def _fold_model(fit: FoldFit, choices: dict[str, "Choice"]) -> FoldModel:
+    """A member that stopped short of the chosen setting gives its last."""
+    members, weights = [], []
+    for name, (setting, weight) in choices.items():
+        if name in fit.members:
+            member = fit.members[name][: setting + 1][-1]
+            members.append(member.trimmed() if isinstance(member, Forest | Corrected) else member)
+            weights.append(weight)
+    return FoldModel(fit.baseline, fit.encoder, members, np.array(weights))

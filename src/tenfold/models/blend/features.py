@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tenfold.models.blend.categories import Categories
-from tenfold.models.blend.inputs import Inputs, Rows, Target, sample
+from tenfold.models.blend.inputs import Floats, Inputs, Rows, Target, sample
 from tenfold.models.blend.kernels import Singles
 from tenfold.models.blend.numbers import Numbers, softly_clipped
 from tenfold.models.blend.text import TermColumns, Vocabulary
@@ -51,7 +51,7 @@ class Encoder:
 
     def encode(self, inputs: Inputs) -> "Features":
         slots = self.categories.slots(inputs.values)
-        return self._features(inputs, slots, self.categories.means[slots])
+        return self._features(inputs, slots, self.categories.level_means(slots))
 
     def encode_training(self, inputs: Inputs, target: Target, seed: int) -> "Features":
         slots = self.categories.slots(inputs.values)
@@ -91,44 +91,53 @@ class Features:
         self.means = means
         self.telling = telling
         self.words = words
-        self._smooth: Singles | None = None  # `cached_property` has one lock for all threads
+        self.indicators = encoder.categories.indicators(slots)
+        # By hand, because before Python 3.12 `cached_property` has one lock for all threads.
+        self._smooth: Singles | None = None
+        self._additive: Singles | None = None
 
     def __len__(self) -> int:
         return len(self.numbers)
+
+    @property
+    def width(self) -> float:
+        """In columns' worth of work for trees, to which an indicator is cheap."""
+        cheap = self.indicators.shape[1] + self.telling.shape[1]
+        return self.numbers.shape[1] + self.means.shape[1] + cheap / 4
 
     def take(self, rows: Rows | slice) -> "Features":
         parts = self.numbers[rows], self.slots[rows], self.means[rows], self.telling[rows]
         return Features(self.encoder, *parts, None if self.words is None else self.words[rows])
 
     def for_trees(self) -> Singles:
-        return _joined(self.numbers, self.means, self.telling)
+        return _joined(self.numbers, self.means, self.indicators, self.telling)
 
     def smooth(self) -> Singles:
-        """Columns of like scale with nothing missing: those of the trees, then indicators."""
+        """The trees' columns on like scales with nothing missing, then what was missing."""
         if self._smooth is None:
-            self._smooth = _joined(
-                softly_clipped(self._filled()),
-                self.means,
-                self.telling,
-                np.isnan(self.numbers[:, self.encoder.numbers.gappy]),
-                self.encoder.categories.indicators(self.slots),
-            )
+            missing = np.isnan(self.numbers[:, self.encoder.numbers.gappy])
+            numbers = softly_clipped(self._filled())
+            self._smooth = _joined(numbers, self.means, self.indicators, self.telling, missing)
         return self._smooth
 
-    def tree_columns(self) -> Rows:
-        """For each smooth column, the trees' column that it comes from."""
+    def relevance(self, gains: Floats) -> Floats:
+        """For each smooth column, the trees' gain from the table's column that it comes from."""
         numbers, categories = self.encoder.numbers, self.encoder.categories
-        shared = self.numbers.shape[1] + self.means.shape[1] + self.telling.shape[1]
-        means = self.numbers.shape[1] + categories.owners * categories.means.shape[1]
-        return np.concatenate([np.arange(shared), np.flatnonzero(numbers.gappy), means])
+        terms = len(categories.columns) + np.arange(self.telling.shape[1])
+        averaged = np.repeat(categories.averaged, categories.means.shape[1])
+        others = len(numbers.columns) + np.concatenate([averaged, categories.owners, terms])
+        sources = np.append(np.arange(len(numbers.columns)), others)
+        return np.bincount(sources, gains)[np.append(sources, np.flatnonzero(numbers.gappy))]
 
     def additive(self) -> Singles:
         """The smooth columns, and cosines of each number's rank that shrink as they quicken."""
-        numbers = self.encoder.numbers
-        angles = np.float32(np.pi) * numbers.ranks(self._filled())[:, numbers.curved]
-        count = min(_MOST_WAVES, _ALL_WAVES // max(1, angles.shape[1]))
-        waves = [np.cos(angles * wave) / wave for wave in range(1, count + 1)]
-        return _joined(self.smooth(), *waves)
+        if self._additive is None:
+            numbers = self.encoder.numbers
+            angles = np.float32(np.pi) * numbers.ranks(self._filled())[:, numbers.curved]
+            count = min(_MOST_WAVES, _ALL_WAVES // max(1, angles.shape[1]))
+            waves = [np.cos(angles * wave) / wave for wave in range(1, count + 1)]
+            self._additive = _joined(self.smooth(), *waves)
+        return self._additive
 
     def _filled(self) -> Singles:
         return np.where(np.isnan(self.numbers), np.float32(0), self.numbers)

@@ -20,6 +20,10 @@ class Inputs:
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def has_text(self) -> bool:
+        return self.texts is not None and self.texts.shape[1] > 0
+
     def take(self, rows: Rows | slice) -> "Inputs":
         texts = None if self.texts is None else self.texts[rows]
         return Inputs(self.values[rows], self.nominal, texts)

@@ -8,7 +8,7 @@ from scipy import linalg, optimize
 
 from tenfold.models.blend.inputs import Floats, Target
 from tenfold.models.blend.kernels import Singles
-from tenfold.models.blend.losses import losses_and_errors
+from tenfold.models.blend.losses import constant_scores, losses_and_errors
 
 Solution = tuple[Singles, Floats]  # outputs by columns, and intercepts
 Transform = Callable[[Singles], Singles]
@@ -75,11 +75,11 @@ class _Search:
         self.weights = target.relative_weights.astype(np.float32)
         self.coefficients = np.zeros((design.shape[1], target.n_outputs), np.float32)
         means = (self.weights @ self.outputs / len(target)).astype(np.float64)
-        self.intercepts, self.curvature = means, np.float32(1)
-        if self.n_classes:
-            means = means.clip(1e-9, 1 - 1e-9)
-            self.intercepts = np.log(means if self.n_classes > 2 else means / (1 - means))
-            self.curvature = np.float32(np.mean(means * (1 - means)) / 2)
+        self.intercepts = constant_scores(means, self.n_classes)
+        # About the loss's second derivative, once the model has some skill.
+        self.curvature = np.float32(
+            np.mean(means * (1 - means)) / 2 + 1e-6 if self.n_classes else 1
+        )
 
     def improve(
         self, strength: float, forward: Transform, back: Transform, steps: int, exact: bool = True

@@ -28,3 +28,11 @@ def losses_and_errors(scores: Floats, outputs: Floats, n_classes: int) -> tuple[
         log_totals = top + np.log(np.exp(scores - top).sum(axis=1, keepdims=True))
     losses = log_totals[:, 0] - np.einsum("ij,ij->i", scores, outputs)
     return losses, np.exp(scores - log_totals) - outputs
+
+
+def constant_scores(means: Floats, n_classes: int) -> Floats:
+    """The scores that predict these means of the outputs."""
+    if n_classes == 0:
+        return means.astype(np.float64)
+    shares = means.astype(np.float64).clip(1e-9, 1 - 1e-9)
+    return np.log(shares if n_classes > 2 else shares / (1 - shares))

@@ -49,6 +49,23 @@ class Additive(NamedTuple):
         return dot_rows(features.additive(), self.coefficients) + self.intercepts
 
 
+class Corrected(NamedTuple):
+    """An additive model's fields, then those of trees that were boosted on its errors."""
+
+    coefficients: Singles
+    intercepts: Floats
+    roots: NDArray[np.int32]
+    columns: NDArray[np.uint16]
+    numbers: Singles
+    children: NDArray[np.uint16]
+
+    def scores(self, features: Features) -> Floats:
+        return Additive(*self[:2]).scores(features) + Forest(*self[2:]).scores(features)
+
+    def trimmed(self) -> "Corrected":
+        return Corrected(*self[:2], *Forest(*self[2:]).trimmed())
+
+
 class Words(NamedTuple):
     """Linear in the terms of the texts, and in the other columns."""
 
@@ -72,17 +89,37 @@ class KernelMachine(NamedTuple):
 
     def scores(self, features: Features) -> Floats:
         points = features.smooth() * self.scales
-        bumps = similarities(product(points, self.landmarks), points, self.norms)
+        bumps = matern(distances(product(points, self.landmarks), points, self.norms))
         return dot_rows(bumps, self.coefficients) + self.intercepts
 
 
-def similarities(products: Singles, points: Singles, norms: Singles) -> Singles:
-    """The Laplace kernel, from the points' products with the landmarks, which it overwrites."""
+class Network(NamedTuple):
+    """A perceptron with two hidden layers."""
+
+    first: Singles  # smooth columns by units
+    first_biases: Singles
+    second: Singles
+    second_biases: Singles
+    coefficients: Singles  # outputs by units
+    intercepts: Singles
+
+    def scores(self, features: Features) -> Floats:
+        units = np.maximum(product(features.smooth(), self.first) + self.first_biases, 0)
+        units = np.maximum(product(units, self.second) + self.second_biases, 0)
+        return dot_rows(units, self.coefficients) + self.intercepts
+
+
+def distances(products: Singles, points: Singles, norms: Singles) -> Singles:
+    """From the points' products with the landmarks, which it overwrites."""
     products *= -2
     products += norms
-    products += (points * points).sum(axis=1, keepdims=True) + np.float32(1e-3)
-    np.sqrt(np.abs(products, out=products), out=products)
-    return np.exp(np.negative(products, out=products), out=products)
+    products += (points * points).sum(axis=1, keepdims=True)
+    return np.sqrt(np.abs(products, out=products), out=products)
 
 
-Member = Forest | Additive | Words | KernelMachine
+def matern(apart: Singles) -> Singles:
+    """The Matérn kernel of smoothness 3/2."""
+    return (1 + apart) * np.exp(-apart)
+
+
+Member = Forest | Additive | Corrected | Words | KernelMachine | Network

@@ -12,7 +12,15 @@ from tenfold.models.blend.categories import Categories
 from tenfold.models.blend.features import Encoder, Features
 from tenfold.models.blend.inputs import Floats, Inputs, Target
 from tenfold.models.blend.losses import all_classes, softmax
-from tenfold.models.blend.members import Additive, Forest, KernelMachine, Member, Words
+from tenfold.models.blend.members import (
+    Additive,
+    Corrected,
+    Forest,
+    KernelMachine,
+    Member,
+    Network,
+    Words,
+)
 from tenfold.models.blend.numbers import Numbers
 from tenfold.models.blend.text import Vocabulary
 
@@ -40,6 +48,7 @@ class Baseline(NamedTuple):
 
     def departures(self, scores: Floats) -> Floats:
         """Rows by classes, in log-probability; or rows by 1, in the target's unit."""
+        scores = scores.astype(np.float32).astype(np.float64)  # as a fold's fit keeps them
         if len(self.seen) == 0:
             return scores * self.scale
         floor = _FLOOR * np.exp(self.centre[self.seen])
@@ -115,6 +124,8 @@ KINDS: dict[str, type] = {
     "vocabulary": Vocabulary,
     "forest": Forest,
     "additive": Additive,
+    "corrected": Corrected,
+    "network": Network,
     "words": Words,
     "kernel": KernelMachine,
 }
