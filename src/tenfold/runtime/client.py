@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from typing import Any
 
 import prefect.main  # noqa: F401  (sets up the log handlers)
+from prefect.context import SettingsContext, get_settings_context
 from prefect.logging.handlers import PrefectConsoleHandler
-from prefect.settings import temporary_settings
+from pydantic import SecretStr
 
 from tenfold.config.addresses import is_loopback
 from tenfold.runtime.prefect_internals import deliver_events, go_direct_to_loopback
@@ -16,14 +17,24 @@ from tenfold.runtime.prefect_internals import deliver_events, go_direct_to_loopb
 
 @contextmanager
 def using_server(address: str, secret: str | None) -> Iterator[None]:
-    updates: dict[Any, Any] = {"api.url": address, "cloud.enable_orchestration_telemetry": False}
-    if secret:
-        updates |= {"api.auth_string": secret, "api.key": None}
+    current = get_settings_context()
+    changes: dict[str, dict[str, Any]] = {
+        "api": {"url": address}
+        | ({"auth_string": SecretStr(secret), "key": None} if secret else {}),
+        "cloud": {"enable_orchestration_telemetry": False},
+    }
     if is_loopback(address):
         go_direct_to_loopback()
-        updates["client.server_version_check_enabled"] = False  # it would set up the proxies
+        changes["client"] = {"server_version_check_enabled": False}  # it would set up the proxies
+    # `temporary_settings` would read every source of settings again, for a tenth of a second.
+    settings = current.settings.model_copy(
+        update={
+            key: getattr(current.settings, key).model_copy(update=new)
+            for key, new in changes.items()
+        }
+    )
     deliver_events()  # the caller's own events belong to the caller's server
-    with temporary_settings(updates), _quiet_console():
+    with SettingsContext(profile=current.profile, settings=settings), _quiet_console():
         try:
             yield
         finally:

@@ -15,6 +15,8 @@ def main(lifeline: Lifeline, ui_port: str | None = None) -> int:
     gc.disable()  # until it is ready; see `imports.py`
     state, whole = StateFolder(Path.cwd()), ui_port is not None
     listener = socket.create_server((LOOPBACK, int(ui_port or 0)))
+    # asyncio leaves this out for such a socket, and each reply would wait 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     os.environ.update(_settings(state, listener.getsockname()[1], whole=whole))
 
     from tenfold.runtime.server.application import run_server  # Prefect reads its settings now

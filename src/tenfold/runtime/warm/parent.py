@@ -15,8 +15,6 @@ import tenfold
 from tenfold.runtime.children import Lifeline
 from tenfold.runtime.warm import protocol
 
-_OWN = {".py", ".css", ".html"}
-
 
 def serve_commands(state_folder: Path, lifeline: Lifeline, preload: Callable[[], None]) -> int:
     """Prints a line once it listens. It ends when it is released, or its code has changed.
@@ -66,7 +64,11 @@ def _loaded_files() -> list[str]:
     modules = {
         vars(m).get("__file__") for m in list(sys.modules.values()) if hasattr(m, "__dict__")
     }
-    own = (path for path in Path(tenfold.__file__).parent.rglob("*.*") if path.suffix in _OWN)
+    own = (
+        path
+        for path in Path(tenfold.__file__).parent.rglob("*.*")
+        if "__pycache__" not in path.parts
+    )
     return [*(file for file in modules if isinstance(file, str)), *map(str, own)]
 
 
