@@ -5,15 +5,25 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 import httpx
 import pytest
-from processes import eventually, finish, serving, start
+from prefect import get_client
+from processes import eventually, serving, working_in
 from workbench import Workbench, customers
 
-SETTINGS = "models.c45 = {}\nmodels.extra_trees.params.n_estimators = 40\nevaluate.folds = 6\n"
+import tenfold
+from tenfold.config.project import open_project
+from tenfold.flows.schedule import FLOWS
+from tenfold.runtime.connection import connect
+from tenfold.runtime.scheduler.deployments import Deployments, is_on_schedule
+
+SETTINGS = "models.c45 = {}\nmodels.extra_trees.params.n_estimators = 20\nevaluate.folds = 6\n"
 
 
 def free_port():
@@ -32,35 +42,55 @@ def running(*command, log, **options):
         process.wait(60)
 
 
-@pytest.mark.parametrize("cluster", ["local", "a scheduler that loses a worker"])
-def test_dask_gives_the_same_bytes(bench, tmp_path, capsys, prefect_server, cluster):
+def on_dask(bench, capsys, address):
+    """A second project with the same data and settings."""
+    spread = Workbench(bench.root.with_name("spread"), capsys)
     bench.configure(SETTINGS)
     bench.feed(customers())
-    spread, address, workers = Workbench(tmp_path / "spread", capsys), "local", []
-    with ExitStack() as stack:
-        if cluster != "local":
-            port, log = free_port(), tmp_path / "dask.log"
-            address, dask = f"tcp://127.0.0.1:{port}", (sys.executable, "-m", "dask")
-            private = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
-            stack.enter_context(running(*dask, "scheduler", "--port", port, *private, log=log))
-            worker = *dask, "worker", address, "--nthreads", 1, "--no-nanny", *private
-            workers = [stack.enter_context(running(*worker, log=log)) for _ in range(2)]
-            eventually(lambda: log.read_text().count("Registered to") == 2)
-        settings = (bench.root / "tenfold.toml").read_text()
-        spread.write("tenfold.toml", f'dask = "{address}"\nworkers = 2\n{settings}')
-        spread.write("data.csv", customers())
-        process = start(spread.root, "run", **prefect_server)
-        if workers:
-            eventually(lambda: list(spread.root.glob("data/processed/d/folds/extra*/cv-0")))
-            workers[0].kill()
-            assert process.poll() is None
-        assert finish(process)[0] == 0, (spread.root / "stderr.log").read_text()
+    settings = (bench.root / "tenfold.toml").read_text()
+    spread.write("tenfold.toml", f'dask = "{address}"\nworkers = 1\n{settings}')
+    spread.write("data.csv", customers())
+    return spread
+
+
+def assert_same_bytes(*roots):
     here, there = (
         {path.relative_to(root): path.read_bytes() for path in root.rglob("*.parquet")}
-        for root in (bench.root, spread.root)
+        for root in roots
     )
     assert here.keys() == there.keys()
     assert [name for name in here if here[name] != there[name]] == []
+
+
+def test_a_plain_script_gets_the_same_bytes_from_a_local_cluster(bench, capsys, prefect_server):
+    spread = on_dask(bench, capsys, "local")
+    script = spread.write("script.py", "import tenfold\nprint(tenfold.run('d').status)")
+    done = subprocess.run(
+        [sys.executable, script], cwd=spread.root, capture_output=True, text=True, timeout=180
+    )
+    assert (done.stdout, done.stderr) == ("ok\n", "")
+    assert_same_bytes(bench.root, spread.root)
+    eventually(lambda: not working_in(spread.root), 10)
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(
+    bench, tmp_path, capsys, prefect_server
+):
+    port, log = free_port(), tmp_path / "dask.log"
+    address, dask = f"tcp://127.0.0.1:{port}", (sys.executable, "-m", "dask")
+    private = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+    with ExitStack() as stack:
+        stack.enter_context(running(*dask, "scheduler", "--port", port, *private, log=log))
+        worker = *dask, "worker", address, "--nthreads", 1, "--no-nanny", *private
+        workers = [stack.enter_context(running(*worker, log=log)) for _ in range(2)]
+        spread = on_dask(bench, capsys, address)
+        eventually(lambda: log.read_text().count("Registered to") == 2)
+        run = stack.enter_context(ThreadPoolExecutor()).submit(tenfold.run, "d", spread.root)
+        eventually(lambda: run.done() or list(spread.root.glob("data/processed/d/folds/*/cv-0")))
+        assert not run.done(), run.result()
+        workers[0].kill()
+        assert run.result().status == "ok"
+    assert_same_bytes(bench.root, spread.root)
 
 
 @pytest.fixture
@@ -92,7 +122,7 @@ def postgres():
 
 
 def test_a_teams_server_on_postgresql_runs_flows_a_schedule_and_a_work_pool(
-    bench, tmp_path, postgres
+    bench, tmp_path, postgres, monkeypatch
 ):
     port, log, prefect = free_port(), tmp_path / "server.log", (sys.executable, "-m", "prefect")
     team = {"PREFECT_API_URL": f"http://127.0.0.1:{port}/api", "PREFECT_API_AUTH_STRING": "a:b"}
@@ -113,30 +143,48 @@ def test_a_teams_server_on_postgresql_runs_flows_a_schedule_and_a_work_pool(
             found = client.post(f"/{kind}/filter").json()
             return [run["name"] for run in found if run["state_type"] == "COMPLETED"]
 
-    bench.configure('models.c45 = {}\nsettle = "0s"\nschedule.every = "3s"')
+    def post(path, **body):
+        return client.post(path, json=body).raise_for_status().json()
+
+    bench.configure('models.c45 = {}\nevaluate.folds = 3\nschedule.every = "2s"')
     bench.write("data.csv", customers(600)[:400])
     server = *prefect, "server", "start", "--host", "127.0.0.1", "--port", port
     with client, running(*server, log=log, env=env, cwd=tmp_path):
         eventually(lambda: completed("flow_runs") == [])
-        assert finish(start(bench.root, "run", **team))[0] == 0
-        eventually(lambda: len(completed("task_runs")) == 8)
-        bench.write("data.csv", customers(600)[:500])
         with serving(bench.root, **team):
-            eventually(lambda: bench.current().startswith("0002"))
+            eventually(lambda: "promote" in completed("task_runs"))
+        [deployment] = post("/deployments/filter")
+        assert deployment["paused"]
+        assert_a_missed_run_is_made_up(bench.root, team, monkeypatch)
+
         bench.write("data.csv", customers(600))
         manual = (Path(__file__).parents[2] / "docs/scaling-out.md").read_text("utf-8")
         [script] = [part.split("```")[0] for part in manual.split("```py\n")[1:]]
-        bench.write(
-            "deploy.py",
-            script.replace('"/srv/churn"', json.dumps(str(bench.root))).replace('"churn"', '"d"'),
-        )
-        for words in (
-            [*prefect, "work-pool", "create", "training", "--type", "process"],
-            [sys.executable, "deploy.py"],
-            [*prefect, "deployment", "run", "tenfold-retrain/nightly"],
-            [*prefect, "worker", "start", "--pool", "training", "--run-once"],
-        ):
-            done = subprocess.run(words, cwd=bench.root, env=env, capture_output=True, text=True)
-            assert done.returncode == 0, done.stdout + done.stderr
-        assert bench.current().startswith("0003"), done.stdout + done.stderr
+        script = script.replace('"/srv/churn"', json.dumps(str(bench.root)))
+        post("/work_pools/", name="training", type="process")
+        with connect(open_project(bench.root)) as connection:
+            connection.ready()
+            exec(script.replace('"churn"', '"d"'), {})
+        nightly = client.get("/deployments/name/tenfold-retrain/nightly").json()["id"]
+        post(f"/deployments/{nightly}/create_flow_run", state={"type": "SCHEDULED"})
+        worker = *prefect, "worker", "start", "--pool", "training", "--run-once"
+        done = subprocess.run(worker, cwd=bench.root, env=env, capture_output=True, text=True)
+        assert bench.current().startswith("0002"), done.stdout + done.stderr
     assert not (bench.root / ".tenfold/prefect.db").exists()
+
+
+def assert_a_missed_run_is_made_up(root, team, monkeypatch):
+    """As the next `serve` would find it."""
+    for name, value in team.items():
+        monkeypatch.setenv(name, value)
+    project = open_project(root)
+    with connect(project) as connection:
+        connection.ready()
+        with get_client(sync_client=True) as client:
+            time.sleep(2)  # across a due time
+            restart, deployments = datetime.now(UTC), Deployments(client, FLOWS, project)
+            deployments.apply(project)
+            [runs] = deployments.due().values()
+            missed = [run for run in runs if run.next_scheduled_start_time < restart]
+            assert list(map(is_on_schedule, missed)) == [True]
+            deployments.pause()

@@ -11,6 +11,7 @@ from tenfold.errors import ConfigError
 from tenfold.runtime import presence
 from tenfold.runtime.state import LOOPBACK, StateFolder
 from tenfold.store.files import write_atomically
+from tenfold.store.locks import locked
 
 _USUAL_PORT = 4200
 
@@ -63,7 +64,8 @@ def visiting(state: StateFolder) -> Iterator[str | None]:
 def _hosted_address(state: StateFolder) -> str | None:
     try:
         address = state.address.read_text(encoding="utf-8")
-        with FileLock(state.serve_lock, timeout=0.05, poll_interval=0.01):
+        # One visitor at a time, or it could take another for the host.
+        with locked(state.path, quietly=True), FileLock(state.serve_lock, blocking=False):
             state.address.unlink()  # the host was killed, and anyone may have its port by now
     except Timeout:
         return address
