@@ -6,12 +6,14 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from harness import TENFOLD, Row, best_time, peer_python
+from warm import beside_serve
 
 STOCK = Path(__file__).resolve().parent / "stock"
 ZOO_JOB = "run", "zoo", "--model", "bernoulli_nb", "--model", "extra_trees", "--folds", "10"
@@ -23,15 +25,20 @@ def measure() -> list[Row]:
         _run(Path(temporary), *TENFOLD, "init", ours)
         shutil.copytree(STOCK / "dvc", theirs)
         shutil.copy(ours / "data" / "raw" / "zoo.data", theirs)
+        rows = [
+            _zoo_job(ours, theirs, "first run ever", first=True),
+            _zoo_job(ours, theirs, "used database"),
+        ]
+        with beside_serve(ours, _environment(ours)):
+            rows.append(_zoo_job(ours, theirs, "beside `serve`"))
         return [
-            _zoo_job(ours, theirs, first=True),
-            _zoo_job(ours, theirs, first=False),
+            *rows,
             _nothing_changed(ours, theirs),
             Row("`tenfold --help`", best_time(lambda: _run(ours, *TENFOLD, "--help"), 10)),
         ]
 
 
-def _zoo_job(ours: Path, theirs: Path, *, first: bool) -> Row:
+def _zoo_job(ours: Path, theirs: Path, case: str, *, first: bool = False) -> Row:
     def tenfold() -> None:
         _run(ours, *TENFOLD, *ZOO_JOB, "--force")
 
@@ -39,23 +46,24 @@ def _zoo_job(ours: Path, theirs: Path, *, first: bool) -> Row:
         _run(theirs, sys.executable, STOCK / "prefect_zoo.py")
 
     def forget() -> None:
-        state = ours / ".tenfold", ours / "data" / "processed", ours / "reports", theirs / "prefect"
-        for folder in state if first else ():
+        own = (ours / name for name in (".tenfold", "data/processed", "reports", "cache/tenfold"))
+        for folder in (*own, theirs / "prefect") if first else ():
             shutil.rmtree(folder, ignore_errors=True)
 
-    our_time, their_time = _in_turns(tenfold, stock, 3, before=forget)
+    our_time, their_time = _in_turns(tenfold, stock, 1 if first else 3, before=forget)
     [result] = json.loads(_run(ours, *TENFOLD, *ZOO_JOB, "--json"))["datasets"]
     scores = {(s["model"], s["protocol"], s["metric"]): s["value"] for s in result["metrics"]}
     for model, accuracy in json.loads((theirs / "out" / "scores.json").read_text()).items():
         if abs(scores[model, "cv", "accuracy"] - accuracy) > 1e-9:
             raise SystemExit(f"{model}: {scores[model, 'cv', 'accuracy']} against {accuracy}")
+    time.sleep(2)  # the server of `serve` stores task runs a second apart
     recorded = _recorded(ours / ".tenfold"), _recorded(theirs / "prefect")
     return Row(
-        f"The zoo job, {'first run' if first else 'used database'}",
+        f"The zoo job, {case}",
         our_time,
         "Prefect and Great Expectations",
         their_time,
-        agreement="same accuracies; task runs recorded: {} of 10, and {} of 8".format(*recorded),
+        agreement="same accuracies; task runs recorded: {}, and {} of 8".format(*recorded),
     )
 
 
@@ -94,11 +102,18 @@ def _in_turns(
     return min(pair[0] for pair in pairs), min(pair[1] for pair in pairs)
 
 
-def _run(folder: Path, *command: str | Path) -> str:
+def _environment(folder: Path) -> dict[str, str]:
     environment = {name: value for name, value in os.environ.items() if name != "PREFECT_API_URL"}
-    environment["PREFECT_HOME"] = str(folder / "prefect")
-    # On a first run, the stock server's migrations can outlast its default of 20 s.
-    environment["PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS"] = "120"
+    return environment | {
+        "PREFECT_HOME": str(folder / "prefect"),
+        # On a first run, the stock server's migrations can outlast its default of 20 s.
+        "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "120",
+        "XDG_CACHE_HOME": str(folder / "cache"),  # where Tenfold keeps a migrated database
+    }
+
+
+def _run(folder: Path, *command: str | Path) -> str:
+    environment = _environment(folder)
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     if done.returncode:
         raise SystemExit(f"{' '.join(map(str, command))} failed:\n{done.stderr}")

@@ -1,20 +1,17 @@
 import json
 import os
-import shutil
-import socket
 import subprocess
 import sys
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from datetime import UTC, datetime
 from pathlib import Path
 
 import httpx
 import pytest
 from prefect import get_client
 from processes import eventually, serving, working_in
+from servers import free_port, postgres_server
 from workbench import Workbench, customers
 
 import tenfold
@@ -23,12 +20,7 @@ from tenfold.flows.schedule import FLOWS
 from tenfold.runtime.connection import connect
 from tenfold.runtime.scheduler.deployments import Deployments, is_on_schedule
 
-SETTINGS = "models.c45 = {}\nmodels.extra_trees.params.n_estimators = 20\nevaluate.folds = 6\n"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+SETTINGS = "models.extra_trees.params.n_estimators = 20\nevaluate.folds = 3\n"
 
 
 @contextmanager
@@ -95,30 +87,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(
 
 @pytest.fixture
 def postgres():
-    programs = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
-    if programs is None:
-        pytest.skip("Debian's postgresql package is not installed")
-    owner = {"user": "postgres"} if os.geteuid() == 0 else {}  # it refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:
-        if owner:
-            shutil.chown(folder, **owner)
-        data, port = Path(folder, "data"), free_port()
-        initdb = [
-            programs / "initdb",
-            "-U",
-            "prefect",
-            "-E",
-            "UTF8",
-            "--no-sync",
-            "-A",
-            "trust",
-            data,
-        ]
-        subprocess.run(initdb, check=True, capture_output=True, cwd=folder, **owner)
-        server = programs / "postgres", "-D", data, "-h", "127.0.0.1", "-p", port, "-k", "", "-F"
-        with running(*server, log=Path(folder, "log"), cwd=folder, **owner):
-            eventually(lambda: "ready to accept" in Path(folder, "log").read_text())
-            yield f"postgresql+asyncpg://prefect@127.0.0.1:{port}/postgres"
+    with postgres_server() as server:
+        yield server.url("postgresql+asyncpg")
 
 
 def test_a_teams_server_on_postgresql_runs_flows_a_schedule_and_a_work_pool(
@@ -182,9 +152,8 @@ def assert_a_missed_run_is_made_up(root, team, monkeypatch):
         connection.ready()
         with get_client(sync_client=True) as client:
             time.sleep(2)  # across a due time
-            restart, deployments = datetime.now(UTC), Deployments(client, FLOWS, project)
+            deployments = Deployments(client, FLOWS, project)
             deployments.apply(project)
             [runs] = deployments.due().values()
-            missed = [run for run in runs if run.next_scheduled_start_time < restart]
-            assert list(map(is_on_schedule, missed)) == [True]
+            assert [is_on_schedule(run) for run in runs if not run.auto_scheduled] == [True]
             deployments.pause()

@@ -59,8 +59,10 @@ def _import_everything() -> None:
 
 def _fill_caches() -> None:
     """These depend on the code alone, so they hold for as long as the parent does."""
+    from tenfold.readers.scanner import compiled
     from tenfold.reporting.html import to_fragment
 
+    compiled()  # which also sets Numba up
     to_fragment([])  # compiles the template
     all_versions()
     for module in list(sys.modules):

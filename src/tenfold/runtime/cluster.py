@@ -7,6 +7,7 @@ from typing import Any
 
 from distributed import Client, WorkerPlugin
 from distributed.exceptions import WorkerStartTimeoutError
+from prefect.settings import get_current_settings
 from prefect_dask import DaskTaskRunner
 
 from tenfold.errors import TenfoldError
@@ -34,7 +35,8 @@ class _WorkerSetup(WorkerPlugin):
 def dask_runner(address: str, workers: int) -> Iterator[DaskTaskRunner]:
     with ExitStack() as stack:
         if address == "local":
-            address, security = stack.enter_context(local_cluster(workers))
+            cluster = local_cluster(workers, get_current_settings().home)
+            address, security = stack.enter_context(cluster)
             runner = DaskTaskRunner(address=address, client_kwargs={"security": security})
         else:
             runner = DaskTaskRunner(address=address)

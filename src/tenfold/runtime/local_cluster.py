@@ -22,10 +22,13 @@ _CREDENTIALS = ("tls_ca_file", "tls_client_cert", "tls_client_key")
 
 
 @contextmanager
-def local_cluster(workers: int) -> Iterator[tuple[str, Security]]:
+def local_cluster(workers: int, prefect_home: Path) -> Iterator[tuple[str, Security]]:
     """Yields the scheduler's address, and what a client needs to be let in."""
+    environment = os.environ | {"PREFECT_HOME": str(prefect_home)}
+    if not os.environ.get("TENFOLD_DEBUG"):  # the workers share our terminal
+        environment["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
     process = start_child(
-        __name__, str(workers), folder=Path.cwd(), environment=os.environ, output=subprocess.PIPE
+        __name__, str(workers), folder=Path.cwd(), environment=environment, output=subprocess.PIPE
     )
     try:
         assert process.stdout
