@@ -14,7 +14,7 @@ from workbench import customers
 from tenfold.readers.new_rows import NewRows
 from tenfold.sources.batches import read_new_rows
 from tenfold.sources.opening import open_source
-from tenfold.stages.snapshot import input_digest, store_frame
+from tenfold.stages.snapshot import input_digest, snapshot, store_frame
 
 FRAME = customers(120).assign(day=pd.date_range("2024-01-01", periods=120).strftime("%Y-%m-%d"))
 
@@ -41,6 +41,7 @@ def test_every_source_gives_the_same_rows_to_train_on_and_to_score(intake, sourc
     first = intake.of(sources[0])
     reader = NewRows(first.schema(sources[0].settings.read), list(FRAME))
     for job in sources:
+        assert open_source(job.settings, intake.root).digest() == snapshot(job).digest
         assert_frame_equal(intake.of(job).data, first.data)
         batches = list(read_new_rows(open_source(job.settings, intake.root), reader))
         assert_frame_equal(pd.concat([b.frame for b in batches], ignore_index=True), first.data)

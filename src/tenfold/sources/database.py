@@ -46,11 +46,7 @@ class Query:
                 first_row += len(rows)
 
     def digest(self) -> str:
-        def once() -> str:  # keeps no part's rows
-            sums = [SourcePart(p.place, Path, row_sum=p.row_sum) for p in self.parts()]
-            return parts_digest(sums, [])
-
-        return retried(once)
+        return retried(lambda: parts_digest([part.mark() for part in self.parts()]))
 
     def _batches(self) -> Generator[tuple[list[str], Sequence[Any]], None, None]:
         with self._explained(), self._engine().connect() as connection:

@@ -13,6 +13,8 @@ from tenfold.readers.frames import FRAME_NAME, to_arrow
 from tenfold.sources.protocol import Place, SourcePart, files_digest, parts_digest
 from tenfold.store.files import hash_file
 
+_FILE = "rows.arrow"
+
 
 class Frame:
     def __init__(self, frame: pd.DataFrame) -> None:
@@ -24,8 +26,8 @@ class Frame:
             yield SourcePart(Place(FRAME_NAME, first_row=1), lambda: path)
 
     def digest(self) -> str:
-        [(part, path, content)] = ((p, p.fetch(), hash_file(p.fetch())) for p in self.parts())
-        return parts_digest([part], [files_digest({path.name: content})])
+        copies = ((part, {_FILE: hash_file(part.fetch())}) for part in self.parts())
+        return parts_digest([part.mark(files_digest(hashes)) for part, hashes in copies])
 
 
 def save_rows(names: list[str], rows: Sequence[Sequence[Any]], folder: Path) -> Path:
@@ -40,5 +42,5 @@ def load_table(path: Path) -> pa.Table:
 def _save(frame: pd.DataFrame, folder: Path) -> Path:
     """Arrow's own format, since Parquet forgets a Categorical's unused values."""
     table = to_arrow(frame).unify_dictionaries().combine_chunks()
-    feather.write_feather(table, folder / "rows.arrow", compression="zstd")
-    return folder / "rows.arrow"
+    feather.write_feather(table, folder / _FILE, compression="zstd")
+    return folder / _FILE

@@ -12,7 +12,7 @@ from tenfold.config.source import SourceSettings, fixed_part, is_pattern
 from tenfold.config.values import seconds
 from tenfold.errors import DataError, TransientError
 from tenfold.readers.inputs import input_files
-from tenfold.sources.protocol import Place, SourcePart, files_digest, parts_digest
+from tenfold.sources.protocol import Mark, Place, SourcePart, files_digest, parts_digest
 from tenfold.sources.selection import parts_of_folder, parts_of_pattern
 from tenfold.sources.writers import State, state_of, wait_until_settled
 from tenfold.store.files import hash_file
@@ -44,11 +44,8 @@ class LocalFiles:
 
     def digest(self) -> str:
         """By content, since an edit can leave a file's size and time as they were."""
-        files = self.files()
-        contents = [self._content(own) for _, own in files]
-        if not files[0][0].among_files:
-            return contents[0]
-        return parts_digest([self._part(place, own) for place, own in files], contents)
+        marks = [Mark(place, self._content(files)) for place, files in self.files()]
+        return parts_digest(marks) if marks[0].place.among_files else marks[0].content
 
     def files(self) -> list[tuple[Place, dict[str, Path]]]:
         """Each part, with its files by the names that a copy gives them."""

@@ -7,6 +7,8 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from tenfold.config.read import ReadSettings
+from tenfold.readers.inputs import input_files
 from tenfold.store.files import hash_value
 
 
@@ -19,6 +21,14 @@ class Place(Struct, frozen=True, omit_defaults=True):
     first_row: int | None = None  # only of a query's or a frame's rows, which come as Arrow
 
 
+class Mark(Struct, frozen=True):
+    """What a part adds to its source's digest."""
+
+    place: Place
+    content: str
+    row_sum: int | None = None
+
+
 @dataclass(frozen=True)
 class SourcePart:
     place: Place
@@ -28,13 +38,21 @@ class SourcePart:
     version: str | None = None  # the server's word for the content, such as an ETag
     row_sum: int | None = None  # of the rows' hashes, which is the same in any order
 
+    def files(self, read: ReadSettings) -> dict[str, Path]:
+        """Fetched, by the names that a copy gives them."""
+        path = self.fetch()
+        return {path.name: path} if self.place.among_files else input_files(path, read)
+
+    def mark(self, content: str = "") -> Mark:
+        return Mark(self.place, self.version or content, self.row_sum)
+
 
 class Source(Protocol):
     def parts(self) -> Iterator[SourcePart]:
         """At least one, each complete. Raises `TransientError` if trying again may help."""
 
     def digest(self) -> str:
-        """The same for as long as the data is."""
+        """The same for as long as the data is, and that of its stored copy."""
 
 
 def files_digest(hashes: dict[str, str]) -> str:
@@ -42,7 +60,7 @@ def files_digest(hashes: dict[str, str]) -> str:
     return hash_value({f"files/{name}": each for name, each in hashes.items()})
 
 
-def parts_digest(parts: Sequence[SourcePart], contents: Sequence[str]) -> str:
-    if sums := [part.row_sum for part in parts if part.row_sum is not None]:
+def parts_digest(marks: Sequence[Mark]) -> str:
+    if sums := [mark.row_sum for mark in marks if mark.row_sum is not None]:
         return hash_value(str(sum(sums)))
-    return hash_value([part.place for part in parts], contents)
+    return hash_value(marks)

@@ -13,8 +13,8 @@ import fsspec
 from tenfold.config.read import ReadSettings
 from tenfold.config.source import SourceSettings, fixed_part, is_pattern, last_name
 from tenfold.errors import ConfigError, DataError, TenfoldError
-from tenfold.readers.inputs import choose, companions, input_files
-from tenfold.sources.protocol import Place, SourcePart, files_digest, parts_digest
+from tenfold.readers.inputs import choose, companions
+from tenfold.sources.protocol import Mark, Place, SourcePart, files_digest, parts_digest
 from tenfold.sources.retries import SourceError, UnavailableError, first_line, retried
 from tenfold.sources.selection import parts_of_folder, parts_of_pattern
 from tenfold.store.files import hash_file, hash_value
@@ -40,15 +40,11 @@ class RemoteFiles:
                 yield SourcePart(place, fetch, version=self._version(files))
 
     def digest(self) -> str:
-        def once() -> str:
-            seen = [(part, part.version or self._content(part)) for part in self.parts()]
-            return parts_digest(*zip(*seen, strict=True))
+        return retried(lambda: parts_digest(list(map(self._mark, self.parts()))))
 
-        return retried(once)
-
-    def _content(self, part: SourcePart) -> str:
-        files = input_files(part.fetch(), self._read)
-        return files_digest({name: hash_file(path) for name, path in files.items()})
+    def _mark(self, part: SourcePart) -> Mark:
+        files = {} if part.version else part.files(self._read)
+        return part.mark(files_digest({name: hash_file(path) for name, path in files.items()}))
 
     def _version(self, files: Files) -> str | None:
         """Only an ETag follows the content. A size and a time do not."""

@@ -15,7 +15,6 @@ from msgspec.structs import replace
 
 from tenfold.config.job import Job
 from tenfold.config.source import last_name
-from tenfold.readers.inputs import input_files
 from tenfold.sources.local import LocalFiles
 from tenfold.sources.opening import open_source
 from tenfold.sources.protocol import Place, Source, SourcePart, parts_digest
@@ -126,10 +125,10 @@ def _store(job: Job, source: Source) -> Stage:
     earlier = set(folder.glob("*"))
     for part in source.parts():
         copies.append(_copy(job, part, folder))
-        parts.append(SourcePart(part.place, Path, row_sum=part.row_sum))  # lets go of its rows
+        parts.append(part.mark(copies[-1].digest))
     if isinstance(source, LocalFiles) and not parts[0].place.among_files:
         return copies[0]
-    digest = parts_digest(parts, [copy.digest for copy in copies])
+    digest = parts_digest(parts)
     if known := whole_with_its_parts(folder / digest):
         # A query's rows in another order: the first order stays, and this copy is not needed.
         for path in {copy.path for copy in copies} - earlier:
@@ -145,6 +144,4 @@ def _copy(job: Job, part: SourcePart, folder: Path) -> Stage:
     key = part.content() if part.content else part.version
     if key and (known := find_stage(folder / key)):
         return known
-    path = part.fetch()
-    files = {path.name: path} if part.place.among_files else input_files(path, job.settings.read)
-    return store_files(folder, files, part.version)
+    return store_files(folder, part.files(job.settings.read), part.version)
