@@ -134,6 +134,14 @@ def test_a_table_in_parts_is_read_by_column_row_and_part(intake):
     assert_frame_equal(ingested.layout().frame, ingested.data[:0])
 
 
+def test_many_values_and_declared_ones_survive_the_join(intake):
+    frame = customers(900).assign(shop=[f"s{n // 3}" for n in range(900)], size=[3, 1, 2] * 300)
+    in_days(intake, frame, 3)
+    intake.write("one.csv", frame)
+    read = {"values": {"size": [3, 2, 1, 0], "plan": ["pro", "plus", "basic"]}}
+    assert_frame_equal(intake("daily", read=read).data, intake("one.csv", read=read).data)
+
+
 def test_a_large_file_is_stored_batch_by_batch(intake, monkeypatch):
     path = intake.write("one.parquet", customers(3000))
     monkeypatch.setattr(batches, "read_batches", partial(read_batches, size=20_000))
@@ -237,6 +245,7 @@ def test_a_part_that_changes_a_type_changes_it_in_all(intake):
 def test_ratings_come_in_parts_too(intake):
     ratings = tastes(30, 20)
     ratings["title"] = "film " + ratings["item"].astype(str)
+    ratings["tags"] = np.where(np.arange(len(ratings)) < 5, "old,long", "")
     in_days(intake, ratings, 3)
     intake.write("one.csv", ratings)
     whole, parted = intake("one.csv").reading(), intake("daily").reading()

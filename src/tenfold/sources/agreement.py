@@ -82,7 +82,7 @@ def _merged(
     settled = dict(inherited.columns) if inherited else {}
     words = {name for name, each in whole.columns.items() if each.type in WORD_TYPES}
     words -= {name for name, each in settled.items() if each.type in WORD_TYPES}
-    words -= {name for name in words if whole.columns[name].declared}
+    words -= {name for name in words if whole.columns[name].values}  # they have been counted
     words -= set(map(Names("", whole.columns).find, whole.settings.types))
     if not words or len(schemas) == 1:
         return whole

@@ -4,12 +4,14 @@ import dataclasses
 import shutil
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from tenfold.config.read import ReadSettings
 from tenfold.errors import DataError
@@ -111,10 +113,11 @@ def schema_of_batches(schemas: list[TableSchema]) -> TableSchema | None:
 def joined(batches: list[Reading], layout: Reading) -> Reading:
     if len(batches) == 1:
         return batches[0]
+    arrow = partial(pa.Table.from_pandas, preserve_index=False)
     return dataclasses.replace(
         layout,
-        frame=concatenated((each.frame for each in batches), layout.frame),
-        origin=concatenated((each.origin for each in batches), layout.origin),
+        frame=concatenated((arrow(each.frame) for each in batches), layout.frame),
+        origin=concatenated((arrow(each.origin) for each in batches), layout.origin),
     )
 
 

@@ -4,6 +4,7 @@ import dataclasses
 import logging
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -25,10 +26,12 @@ from tenfold.stages.snapshot import CopiedPart
 from tenfold.store.documents import DamagedError
 from tenfold.store.files import hash_value
 from tenfold.store.ingested import (
+    LAYOUT,
     Ingested,
     batch_table,
     facts_of,
     latest_times,
+    layout_table,
     reading_from,
     side_tables,
 )
@@ -36,7 +39,6 @@ from tenfold.store.stages import (
     Output,
     Save,
     Stage,
-    Table,
     find_stage,
     open_stage,
     stream_stage,
@@ -55,8 +57,6 @@ class PartFacts(msgspec.Struct, frozen=True):
 class IngestedPart(Stage, frozen=True):
     """Its rows are in the tables `data-N` and `origin-N`, a pair for each batch."""
 
-    layout = Table()
-
     @property
     def about(self) -> PartFacts:
         return self.facts(PartFacts)
@@ -73,15 +73,18 @@ class IngestedPart(Stage, frozen=True):
         )
 
     def empty(self) -> Reading:
-        origin = pd.DataFrame(
-            {n: pd.Series(dtype=t) for n, t in self.manifest.facts["origin"].items()}
-        )
-        return reading_from(self, self.layout, origin)
+        origin = _empty_frame(tuple(self.manifest.facts["origin"].items()))
+        return reading_from(self, layout_table(self), origin)
 
     def batches(self) -> Iterator[Reading]:
         for number in range(len(self.about.batches)):
             frame, origin = (self.table(batch_table(t, number)) for t in _ROW_TABLES)
             yield reading_from(self, frame, origin)
+
+
+@cache
+def _empty_frame(dtypes: tuple[tuple[str, str], ...]) -> pd.DataFrame:
+    return pd.DataFrame({name: pd.Series(dtype=dtype) for name, dtype in dtypes})
 
 
 class PartWork(msgspec.Struct, frozen=True):
@@ -166,7 +169,8 @@ def _write(
             schemas.append(schema_of(batch, read))
             latest = newest_of([latest, latest_times(batch.frame)])
             empty = {"frame": batch.frame[:0].copy(), "origin": batch.origin[:0].copy()}
-            layouts = [layout_of([*layouts, dataclasses.replace(batch, **empty)])]
+            batch = dataclasses.replace(batch, **empty)
+            layouts = [layout_of([*layouts, batch]) if layouts else batch]
         facts: dict[str, Any] = msgspec.to_builtins(
             PartFacts(sizes, schema_of_batches(schemas), latest)
         )
@@ -174,7 +178,7 @@ def _write(
             return Output({}, facts)
         [layout] = layouts
         facts["origin"] = {name: str(dtype) for name, dtype in layout.origin.dtypes.items()}
-        tables = {IngestedPart.layout: layout.frame} | side_tables(layout)
+        tables = {LAYOUT: layout.frame} | side_tables(layout)
         return Output(tables, facts_of(layout) | facts)
 
     return stream_stage(key.path / name, compute, key.inputs).view(IngestedPart)

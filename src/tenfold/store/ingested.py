@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +23,7 @@ from tenfold.store.stages import OptionalTable, Stage, Table
 if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
+    import pyarrow as pa
 
     from tenfold.readers.reading import Reading
 
@@ -31,6 +31,8 @@ LAYOUT = "layout"  # a table with no rows, and each column's type
 SIDE_TABLES = {"items": "item", "users": "user"}  # with the column that is each one's key
 _TABLES = ("frame", "origin", *SIDE_TABLES)
 _BATCH_CELLS = 12_000_000
+_MOST_LAYOUTS = 16
+_layouts: dict[str, pd.DataFrame] = {}  # by their files' hashes
 
 
 class DataFacts(Struct, frozen=True):
@@ -137,7 +139,7 @@ class Ingested(Stage, frozen=True):
     def parts(self) -> list[Part]:
         if (listed := self.facts(Listing).parts) is None:
             return [Part("", self.manifest.facts["rows"], 0, self.digest)]
-        layout, facts = self._layout(), self.manifest.facts
+        layout, facts = layout_table(self), self.manifest.facts
         declared = {name: layout[name].cat.categories.tolist() for name in facts["declared"]}
         types = hash_value({name: str(dtype) for name, dtype in layout.dtypes.items()}, declared)
         starts = accumulate((sum(each.batches) for each in listed), initial=0)
@@ -161,8 +163,8 @@ class Ingested(Stage, frozen=True):
     ) -> pd.DataFrame:
         if not self.in_parts:
             return _taken(Stage.table(self, Ingested.data, columns), rows)
-        layout = self._layout() if columns is None else self._layout()[columns]
-        return self._gathered(lambda part, n: self._batch(part, n, columns), layout, rows)
+        layout = layout_table(self) if columns is None else layout_table(self)[columns]
+        return self._gathered(lambda part, n: self._rows(part, n, columns), layout, rows)
 
     def table(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
         if self.in_parts and name == Ingested.data:
@@ -174,37 +176,37 @@ class Ingested(Stage, frozen=True):
     def batches(self, part: Part, columns: list[str] | None = None) -> Iterator[pd.DataFrame]:
         """In the whole table's types, but a nominal column may have only the part's values."""
         from tenfold.store.batches import conformed
+        from tenfold.store.parquet import read_table
 
         if not self.in_parts:
             frame, size = self.frame(columns), _BATCH_CELLS // max(len(self.about.columns), 1) + 1
             for start in range(0, max(len(frame), 1), size):
                 yield frame[start : start + size].reset_index(drop=True)
             return
-        dtypes = (self._layout() if columns is None else self._layout()[columns]).dtypes.to_dict()
-        for number in range(len(part.batches)):
-            batch = self._batch(part, number, columns)
-            yield conformed(batch, dtypes, self.manifest.facts["declared"])
+        dtypes = (
+            layout_table(self) if columns is None else layout_table(self)[columns]
+        ).dtypes.to_dict()
+        for number, rows in enumerate(part.batches):
+            batch = read_table(self._file(part, Ingested.data, number), columns)
+            yield conformed(batch.reindex(range(rows)), dtypes, self.manifest.facts["declared"])
 
     def origin_of(self, part: Part) -> pd.DataFrame:
         """Each row's `line` and, where they apply, `file`, `weight` and `split`."""
-        import pandas as pd
+        from tenfold.store.batches import concatenated
 
         if not self.in_parts:
             return self.origin
         batches = (self._lines(part, number) for number in range(len(part.batches)))
-        return pd.concat(batches, ignore_index=True)
-
-    def _layout(self) -> pd.DataFrame:
-        return _read_layout(self.path / f"{LAYOUT}.parquet", self.digest)
+        return concatenated(batches, layout_table(self, Ingested.origin))
 
     def _origin(self, rows: Sequence[int] | np.ndarray | None) -> pd.DataFrame:
         if not self.in_parts:
             return _taken(self.origin, rows)
-        return self._gathered(self._lines, Stage.table(self, Ingested.origin), rows)
+        return self._gathered(self._lines, layout_table(self, Ingested.origin), rows)
 
     def _gathered(
         self,
-        read: Callable[[Part, int], pd.DataFrame],
+        read: Callable[[Part, int], pa.Table],
         layout: pd.DataFrame,
         rows: Sequence[int] | np.ndarray | None,
     ) -> pd.DataFrame:
@@ -212,7 +214,7 @@ class Ingested(Stage, frozen=True):
 
         from tenfold.store.batches import concatenated
 
-        def batches() -> Iterator[pd.DataFrame]:
+        def batches() -> Iterator[pa.Table]:
             for part in self.parts:
                 for number, size in enumerate(part.batches):
                     start = part.start + sum(part.batches[:number])
@@ -224,33 +226,41 @@ class Ingested(Stage, frozen=True):
         wanted = None if rows is None else np.asarray(rows, np.int64)
         return concatenated(batches(), layout)
 
-    def _batch(self, part: Part, number: int, columns: list[str] | None) -> pd.DataFrame:
+    def _rows(self, part: Part, number: int, columns: list[str] | None) -> pa.Table:
         """Without the columns that the part lacks."""
-        import pandas as pd
+        return _read_arrow(self._file(part, Ingested.data, number), columns)
 
-        frame = self._read(part, batch_table(Ingested.data, number), columns)
-        return frame if len(frame.columns) else pd.DataFrame(index=range(part.batches[number]))
-
-    def _lines(self, part: Part, number: int) -> pd.DataFrame:
+    def _lines(self, part: Part, number: int) -> pa.Table:
         import numpy as np
-        import pandas as pd
+        import pyarrow as pa
 
-        lines = self._read(part, batch_table(Ingested.origin, number), None)
-        if self.manifest.facts["among_files"]:
-            lines["file"] = pd.Categorical.from_codes(np.zeros(len(lines), np.int8), [part.name])
-        return lines
+        lines = _read_arrow(self._file(part, Ingested.origin, number), None)
+        if not self.manifest.facts["among_files"]:
+            return lines
+        file = pa.DictionaryArray.from_arrays(np.zeros(len(lines), np.int32), [part.name])
+        return lines.append_column("file", file)
 
-    def _read(self, part: Part, table: str, columns: list[str] | None) -> pd.DataFrame:
-        from tenfold.store.parquet import read_table
-
-        return read_table(self.path.parents[1] / str(part.folder) / f"{table}.parquet", columns)
+    def _file(self, part: Part, table: str, number: int) -> Path:
+        return self.path.parents[1] / str(part.folder) / f"{batch_table(table, number)}.parquet"
 
 
-@lru_cache(maxsize=4)
-def _read_layout(path: Path, digest: str) -> pd.DataFrame:
+def _read_arrow(path: Path, columns: list[str] | None) -> pa.Table:
+    import pyarrow.parquet as pq
+
+    with pq.ParquetFile(path) as file:
+        return file.read(columns)
+
+
+def layout_table(stage: Stage, name: str = LAYOUT) -> pd.DataFrame:
+    """Shared by all stages that have the same, so it must not be changed."""
     from tenfold.store.parquet import read_table
 
-    return read_table(path)
+    content = stage.manifest.files[f"{name}.parquet"]
+    if (layout := _layouts.get(content)) is None:
+        if len(_layouts) >= _MOST_LAYOUTS:
+            _layouts.clear()
+        layout = _layouts[content] = read_table(stage.path / f"{name}.parquet")
+    return layout
 
 
 def _taken(frame: pd.DataFrame, rows: Sequence[int] | np.ndarray | None) -> pd.DataFrame:
