@@ -1,7 +1,9 @@
 import hashlib
+import sqlite3
 import threading
 import tomllib
 import zipfile
+from contextlib import closing
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
@@ -31,6 +33,31 @@ def test_add_takes_the_settings_that_a_file_needs(bench):
     assert not (bench.root / "tenfold.toml").exists()
     assert bench.cli("add", "t.csv", "--encoding", "cp1252", "--day-first").status == 0
     assert bench.run(command="check")["rows"] == 1
+
+
+def test_add_names_the_columns_of_a_log(bench, cases):
+    bench.write("till.csv", (cases / "purchase-log-item-column/till.csv").read_text())
+    assert bench.cli("add", "till.csv", "--kind", "ratings").status == 0
+    bench.write("log.csv", "who,what,mark\n1,a,3\n2,b,4\n")
+    assert "--user" in bench.cli("add", "log.csv", "--kind", "ratings").err
+    roles = {"user": "who", "item": "what", "rating": "mark"}
+    reply = bench.cli("add", "log.csv", "--json", *(f"--{k}={v}" for k, v in roles.items()))
+    assert reply.json["entry"]["read"] == {"kind": "ratings"} | roles
+
+
+def test_add_takes_a_pattern_or_a_query(bench):
+    frame = customers().assign(label=lambda rows: (rows["label"] == rows["label"][0]).astype(int))
+    for day in range(2):
+        bench.write(f"daily/{day}.csv", frame[day::2])
+    with closing(sqlite3.connect(bench.root / "shop.db")) as database:
+        frame.to_sql("t", database, index=False)
+    query = "--name", "shop", "--sql", "select * from t", "--url"
+    for name, words in (("daily", ["daily/*.csv"]), ("shop", [*query, "sqlite:///shop.db"])):
+        entry = bench.cli("add", *words, "--target", "label", "--json").json["entry"]
+        assert "label" not in entry.get("read", {}).get("types", {})  # 0 and 1 stay classes
+        assert bench.run(name, command="check")["rows"] == len(frame)
+    reply = bench.cli("add", *query, "postgresql://ann:hunter2@127.0.0.1/shop")
+    assert (reply.status, "--url-env" in reply.err, "hunter2" in reply.err) == (2, True, False)
 
 
 class Publisher(SimpleHTTPRequestHandler):

@@ -45,6 +45,8 @@ SAMPLES = {
     b'<posts><post href="a" time="2008-01-10T21:20:00Z"/></posts>',
     "b.json": b'[{"url": "a\\u00e9", "tags": ["x"], "created": "1358531607"},\n{"href": "b"}]',
     "user_taggedbookmarks.dat": b"userID\tbookmarkID\ttagID\ttimestamp\n8\t1\t1\t1289255362000\n",
+    "t.jsonl": b'{"a": 1, "b": {"c": "x"}, "d": "2024-01-31"}\n{"a": NaN, "e": [1], "b": null}\n',
+    "q.csv": b'"a","b"\n"x\\"y",NA\n"two\nlines",2.5\n',
     "t.parquet": pd.DataFrame({"a": [1, 2], "b": ["x", None]}).to_parquet(),
     "t.xlsx": workbook(("A1", "a"), ("A2", 1.5)),
     "t.zip": zipped("t.csv", "a,b\n1,2\n"),

@@ -91,3 +91,23 @@ def test_hetrec_joins_tags_and_addresses(tmp_path, name, columns, time):
     shared = ["http://example.org/", pd.Timestamp("2010-11-08 22:29:22"), '"Open, quote']
     expected = [["8", *shared, ["null", "café"]], ["9", *shared, ["café"]]]
     assert tenfold.read(tmp_path).to_numpy().tolist() == expected
+
+
+def test_plays_and_quantities_are_weights(tmp_path, cases):
+    (tmp_path / "t.csv").write_text("user,item,plays,Genre,country\n1,a,3,pop,UK\n1,b,0,,UK\n")
+    data = read_source(tmp_path / "t.csv", ReadSettings(kind="ratings"))
+    assert data.frame.to_dict("list") == {"user": ["1", "1"], "item": ["a", "b"], "weight": [3, 0]}
+    assert data.items[["item", "Genre"]].to_numpy().tolist() == [["a", "pop"]]
+    assert data.users.to_numpy().tolist() == [["1", "UK"]]
+    (tmp_path / "t.csv").write_text("user,item,plays\n1,a,3\n")
+    assert list(tenfold.read(tmp_path / "t.csv")) == ["user", "item", "weight"]
+    till = tenfold.read(cases / "purchase-log-item-column/till.csv", kind="ratings")
+    assert till.iloc[0].tolist() == ["501", "S17", 3, pd.Timestamp("2024-03-01")]
+
+
+def test_movielens_brings_what_is_known_of_films_and_users(real_data):
+    data = read_source(real_data / "ml-100k", ReadSettings())
+    assert data.items.iloc[0].tolist()[2:] == ["Animation|Children's|Comedy", 1995]
+    assert data.users.iloc[0].tolist() == ["1", 24, "M", "technician"]
+    tags = read_source(real_data / "ml-latest-small", ReadSettings()).items["tags"]
+    assert "pixar" in tags[0].split("|")

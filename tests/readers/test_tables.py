@@ -1,6 +1,9 @@
 import gzip
+import io
+import sqlite3
 import zipfile
-from datetime import datetime
+from contextlib import closing
+from datetime import datetime, time, timedelta
 
 import openpyxl
 import pandas as pd
@@ -11,7 +14,9 @@ from hypothesis import strategies as st
 import tenfold
 from tenfold.config.read import ReadSettings
 from tenfold.errors import DataError
+from tenfold.readers.description import schema_of
 from tenfold.readers.load import read_source
+from tenfold.readers.new_rows import NewRows
 
 CLEAN = """\
 code,country,price,day,paid
@@ -130,6 +135,93 @@ def test_a_table_with_a_customer_and_a_product_is_not_ratings(read):
     assert "age" in read("customer,product,score,age,left\n1,a,3,40,no\n2,b,4,50,yes\n")
     assert list(read("Customer ID,product,Stars,note\n1,a,3,x\n")) == ["user", "item", "rating"]
     assert read("who,what\n007,b\n", user="who", item="what")["user"].tolist() == ["007"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a,b\n192.168.100.200,1.5\n10.100.100.100,2\n", ["192.168.100.200", "10.100.100.100"]),
+        ("a;b\n192.168.100.200;1,5\n", ["192.168.100.200"]),
+        ("a;b\n1.000.000.000;1,5\n", [10**9]),
+        ("a,b\n+5,1\n-12345678,2\n+12345678,3\n", [5, -12345678, 12345678]),
+        ('a,b\n"C:\\",1\n"D:\\",2\n', ["C:\\", "D:\\"]),
+        ('a,b\n"3\\"",1\n"a\\\\b",2\n', ['3"', "a\\b"]),
+        ('"a","b"\n"NA",1\nNA,NA\n"EU",3\n', ["NA", None, "EU"]),
+        ("a,b\n2,1\n2.0,2\n3+,3\n", ["2", "2", "3+"]),
+        ("a,b\n1.0,1\n1.5,2\nbeta,3\n", ["1.0", "1.5", "beta"]),
+    ],
+)
+def test_values_keep_what_tells_them_apart(read, text, expected):
+    assert [None if pd.isna(value) else value for value in read(text)["a"]] == expected
+
+
+@pytest.mark.parametrize(
+    ("rows", "classes"),
+    [
+        ("NA,yes\n1,NA\n2,no", "no yes"),
+        ("3,yes\n1,NA\n2,no", "NA no yes"),
+        ("NA,EU\n1,NA", "EU NA"),
+    ],
+)
+def test_na_is_no_class_where_the_file_writes_it_for_a_gap(tmp_path, rows, classes):
+    (tmp_path / "t.csv").write_text(f"age,label\n{rows}\n")
+    data = read_source(tmp_path / "t.csv", ReadSettings(), target="label")
+    assert " ".join(data.frame["label"].cat.categories) == classes
+
+
+def test_a_time_with_a_zone_is_not_shifted_twice(read, tmp_path):
+    frame = read("n,at\n1,2024-06-15T09:00-07:00\n")
+    data = read_source(tmp_path / "t.csv", ReadSettings())
+    again = NewRows(schema_of(data, ReadSettings()), ["at"]).from_frame(frame)
+    assert again["at"][0] == data.frame["at"][0] == datetime(2024, 6, 15, 16)
+
+
+def ods(rows):
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("mimetype", kind)
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+            f'<table:table table:name="s">{rows}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    return content.getvalue()
+
+
+def test_xls_and_ods_are_read_and_a_database_is_named(read, cases, tmp_path):
+    assert tenfold.read(cases.parent / "sheets/shops.xls").to_dict("list") == {
+        "region": ["north", "north"],
+        "staff": [3, 8],
+        "opened": [datetime(2024, 1, 31), datetime(2024, 1, 2)],
+    }
+    row = "<table:table-row{}><table:table-cell {}</table:table-cell></table:table-row>".format
+    header = row("", 'office:value-type="string"><text:p>n</text:p>')
+    cell = 'office:value-type="float" office:value="1.5">'
+    assert read(ods(header + row("", cell)), "t.ods")["n"].tolist() == [1.5]
+    with pytest.raises(DataError, match="limit"):
+        read(ods(header + row(' table:number-rows-repeated="999999999"', cell)), "t.ods")
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as database:
+        database.execute("create table t (a)")
+    with pytest.raises(DataError, match=r"(?s)SQLite database.*--sql"):
+        tenfold.read(tmp_path / "shop.db")
+
+
+def test_durations_are_seconds_in_a_sheet_and_in_its_csv(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["n", "took"], [1, timedelta(hours=26, minutes=30)], [2, time(0, 1, 30)]):
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    data = read_source(tmp_path / "t.xlsx", ReadSettings())
+    (tmp_path / "t.csv").write_text("n,took\n1,26:30:00\n2,0:01:30\n")
+    [new] = NewRows(schema_of(data, ReadSettings()), ["took"]).from_file(tmp_path / "t.csv")
+    assert data.frame["took"].tolist() == new.frame["took"].tolist() == [95_400, 90]
 
 
 WORDS = st.text(st.sampled_from('ab é日,;"\n\t|'), max_size=5).map(lambda text: f"w{text}w")

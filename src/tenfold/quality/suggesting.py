@@ -17,7 +17,7 @@ _UNTYPED_FORMATS = ("csv", "xlsx")
 def suggest_entry(data: Reading, settings: ReadSettings) -> dict[str, Any]:
     """What is only a guess from one file is a warning, so ordinary new data still passes."""
     checks: list[dict[str, Any]] = [{"min_rows": max(1, len(data.frame) // 2)}]
-    read, types = msgspec.to_builtins(settings), {}
+    read, types = msgspec.to_builtins(settings), dict[str | None, str]()
     for name in data.frame.columns[: _MOST_COLUMNS if data.kind == "table" else 0]:
         column = Column(data.frame[name])
         # Declaring a spoilt column of numbers nominal would hide the fault.
@@ -25,6 +25,8 @@ def suggest_entry(data: Reading, settings: ReadSettings) -> dict[str, Any]:
             types[name] = column.type
             if found := _check(column):
                 checks.append({"column": name, **found, "severity": "warning"})
+    if types.get(data.target) == "number":  # stating it would make classes 0 and 1 an amount
+        del types[data.target]
     if types and data.format in _UNTYPED_FORMATS:
         read["types"] = types
     entry = {"target": data.target, "checks": checks, "read": read}

@@ -63,6 +63,7 @@ class Grid:
     units: dict[int, str] = field(default_factory=dict)
     is_first: bool = True
     is_last: bool = True
+    quotes_words: bool = False  # so that a bare NA has been made empty already
     constants: list[str] = field(default_factory=list)  # further columns, of one value each
 
 

@@ -46,7 +46,15 @@ def delimited_sections(
         return (partial(split, file, block, dialect, start.width) for block in group())
 
     for group, is_first, is_last in in_groups(records, size):
-        grid = Grid(start, partial(batches, group), dialect.separator, {}, is_first, is_last)
+        grid = Grid(
+            start,
+            partial(batches, group),
+            dialect.separator,
+            {},
+            is_first,
+            is_last,
+            dialect.bare_gaps,
+        )
         yield partial(read_table, format="csv", grid=grid)
 
 

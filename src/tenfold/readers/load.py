@@ -48,8 +48,7 @@ def _whole(read: Section) -> Sections:
 def _database(request: Request) -> Reading:
     raise DataError(
         f"{request.file.name} is a SQLite database, which is read by a query.",
-        f'In tenfold.toml, give `sql = {{ url = "sqlite:///{request.file.name}", '
-        'query = "select * from TABLE" }` in place of `path`.',
+        'Add it with `tenfold add --name NAME --url sqlite:///FILE --sql "select * from TABLE"`.',
     )
 
 
@@ -102,7 +101,6 @@ def read_source(
     schema: TableSchema | None = None,
     partition: Mapping[str, str | None] | None = None,
     hints: dict[str, ColumnType] | None = None,
-    conventions: dict[str, Any] | None = None,
 ) -> Reading:
     """Reads `path`, which messages call `shown_as`.
 
@@ -112,7 +110,6 @@ def read_source(
     lack those columns.
     """
     request = open_request(path, settings, target, shown_as, schema, partition)
-    request.conventions.update(conventions or {})
     [data] = read_sections(replace(request, hints=hints), None)
     return data
 

@@ -12,9 +12,10 @@ from tenfold.readers.columns import Grid, read_columns
 from tenfold.readers.header import Start, extent
 from tenfold.readers.layouts import LAYOUTS, Layout, recognise
 from tenfold.readers.names import Names, tidy_names
-from tenfold.readers.reading import Reading
+from tenfold.readers.reading import Reading, type_of
 from tenfold.readers.rules import as_before, table_rules
 from tenfold.readers.source import Request
+from tenfold.readers.words import WRITTEN_GAPS
 
 
 def read_table(request: Request, format: str, grid: Grid) -> Reading:
@@ -39,12 +40,15 @@ def read_table(request: Request, format: str, grid: Grid) -> Reading:
         if pd.isna(columns[name]).all():  # a margin, or a separator at the end of each line
             del columns[name]
     own_target = layout.target if layout and layout.target in columns else None
+    target = find_target(request, columns) or own_target
+    if target and rules[target].values is None and not grid.quotes_words:
+        columns[target] = _without_gap_classes(request, target, columns, names, start)
     return Reading(
         "table",
         layout.format if layout and layout.target else format,
         pd.DataFrame(columns, pd.RangeIndex(len(lines)), copy=False),
         pd.DataFrame({"line": lines}, copy=False),
-        target=find_target(request, columns) or own_target,
+        target=target,
         identifiers=list(layout.identifiers) if layout else _row_names(given, names, columns),
         declared=[name for name in columns if rules[name].values is not None],
         credit=layout.credit if layout else None,
@@ -55,6 +59,26 @@ def find_target(request: Request, columns: Iterable[str]) -> str | None:
     if request.target is None:
         return None
     return Names(request.file.name, columns).require(request.target, "target")
+
+
+def _without_gap_classes(
+    request: Request, target: str, columns: dict[str, Any], names: list[str], start: Start
+) -> Any:
+    """NA is no class if the file writes it for a missing number, unless it is a code like EU."""
+    labels = columns[target]
+    if type_of(labels) != "nominal" or request.settings.missing is not None:
+        return labels
+    words = [word for word in WRITTEN_GAPS if word in labels.categories]
+    if not words or all(len(name) < 5 and name.isupper() for name in labels.categories):
+        return labels
+    numbers = [
+        i for i, name in enumerate(names) if name in columns and columns[name].dtype.kind != "O"
+    ]
+    written = {cells[i] for cells in start.rows for i in numbers if i < len(cells)}
+    for word in words:
+        meaning = "missing" if word in written else "a class, as it is not in `read.missing`"
+        request.notes.append(f"In column {target!r}, {word!r} was read as {meaning}.")
+    return labels.remove_categories([word for word in words if word in written])
 
 
 def _row_names(given: list[str], names: list[str], columns: dict[str, Any]) -> list[str]:
