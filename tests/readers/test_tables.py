@@ -203,8 +203,10 @@ def test_xls_and_ods_are_read_and_a_database_is_named(read, cases, tmp_path):
     }
     row = "<table:table-row{}><table:table-cell {}</table:table-cell></table:table-row>".format
     header = row("", 'office:value-type="string"><text:p>n</text:p>')
-    cell = 'office:value-type="float" office:value="1.5">'
-    assert read(ods(header + row("", cell)), "t.ods")["n"].tolist() == [1.5]
+    cell = 'office:value-type="percentage" office:value="0.5">'
+    rows = row("", f'table:number-rows-spanned="2" {cell}') + row("", ">") + row("", cell)
+    assert read(ods(header + rows), "t.ods")["n"].tolist() == [0.5] * 3
+    assert read_source(tmp_path / "t.ods", ReadSettings()).conventions["units"] == {"n": "share"}
     with pytest.raises(DataError, match="limit"):
         read(ods(header + row(' table:number-rows-repeated="999999999"', cell)), "t.ods")
     with closing(sqlite3.connect(tmp_path / "shop.db")) as database:

@@ -29,7 +29,7 @@ from tenfold.readers.header import Row, find_start
 from tenfold.readers.names import listed
 from tenfold.readers.numbers import EITHER_WAY
 from tenfold.readers.reading import Reading
-from tenfold.readers.sheet_files import check_size, per_cent_columns
+from tenfold.readers.sheet_files import Range, check_size, ods_merged_ranges, per_cent_columns
 from tenfold.readers.source import Request, refusing_damage
 from tenfold.readers.tables import read_table
 
@@ -63,7 +63,7 @@ def read_workbook(request: Request) -> Reading:
             check_size(name, content)
         sheet = _sheet(request, CalamineWorkbook.from_filelike(io.BytesIO(content)))
         cells = sheet.to_python(skip_empty_area=False)
-        _fill_merged(name, sheet, cells)
+        _fill_merged(name, _merged_ranges(sheet, content), cells)
     units = dict.fromkeys(_as_seconds(cells), "s")
     spell = partial(_spell, mark=request.settings.decimal or ".")
     rows = (Row(list(map(spell, row)), line, line + 1) for line, row in enumerate(cells, 1))
@@ -109,9 +109,14 @@ def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
     return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
-def _fill_merged(name: str, sheet: CalamineSheet, cells: list[list[Any]]) -> None:
+def _merged_ranges(sheet: CalamineSheet, content: bytes) -> list[Range]:
+    with suppress(MergedCellsNotSupported):
+        return sheet.merged_cell_ranges or []
+    return ods_merged_ranges(content, sheet.name)
+
+
+def _fill_merged(name: str, ranges: list[Range], cells: list[list[Any]]) -> None:
     """A cell that is merged down belongs to each row. One merged across is a title or a remark."""
-    ranges = sheet.merged_cell_ranges or []
     spans = [(cells[top : bottom + 1], left) for (top, left), (bottom, _) in ranges if bottom > top]
     limits.check_cells(name, sum(len(rows) for rows, _ in spans), 1, limits.SHEET_CELLS)
     for rows, left in spans:
