@@ -1,8 +1,8 @@
 """The kinds of value that settings take, and the base of every table of them."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, convert, to_builtins
 
 Scalar = str | int | float | bool
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -22,3 +22,7 @@ def seconds(duration: Duration) -> float:
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """A table of `tenfold.toml`."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """`omit_defaults` goes by identity, which a plain pickle would lose on the way to Dask."""
+        return convert, (to_builtins(self), type(self))
