@@ -87,7 +87,8 @@ _METRICS = [
         "log loss",
         -1,
         _SIZE,
-        meaning="how surprised a model's probabilities are by the true class",
+        meaning="how surprised a model's probabilities are by the true class, so it punishes "
+        "being sure and wrong, as a tree often is",
     ),
     Metric(
         "roc_area",

@@ -19,6 +19,7 @@ class IntervalRule:
     centres: Matrix
     below: Matrix
     above: Matrix
+    least: float  # 0, for a target that is never negative
 
     @classmethod
     def fit(cls, actual: Matrix, predicted: Matrix, weights: Matrix) -> "IntervalRule":
@@ -26,22 +27,25 @@ class IntervalRule:
         rows = []
         for band in bands(predicted, count):
             # A new error may fall beyond all of these, as conformal prediction allows for.
-            tail = np.floor((1 - COVERAGE) / 2 * (len(band) + 1) + 1e-9) / len(band)
+            tail = round((1 - COVERAGE) / 2 * (len(band) + 1)) / len(band)
             ends = [max(tail - 0.5 / len(band), 0), min(1 - tail + 0.5 / len(band), 1)]
             own = weights[band] if weights[band].any() else None
             errors = np.quantile(
                 (actual - predicted)[band], ends, weights=own, method="inverted_cdf"
             )
             rows.append((np.median(predicted[band]), min(errors[0], 0), max(errors[1], 0)))
-        return cls(*np.array(rows).T)
+        centres, below, above = np.array(rows).T
+        return cls(centres, below, above, 0 if actual.min() >= 0 else -np.inf)
 
     @classmethod
     def from_table(cls, table: pd.DataFrame | None) -> "IntervalRule":
         assert table is not None
-        return cls(*table[["centre", "below", "above"]].to_numpy().T)
+        centres, below, above, least = table[["centre", "below", "above", "least"]].to_numpy().T
+        return cls(centres, below, above, least[0])
 
     def to_table(self) -> pd.DataFrame:
-        return pd.DataFrame({"centre": self.centres, "below": self.below, "above": self.above})
+        ends = {"below": self.below, "above": self.above, "least": float(self.least)}
+        return pd.DataFrame({"centre": self.centres} | ends)
 
     def decide(self, outputs: Matrix) -> Matrix:
         return outputs
@@ -50,6 +54,7 @@ class IntervalRule:
         low, high = (
             outputs + np.interp(outputs, self.centres, e) for e in (self.below, self.above)
         )
+        low = np.maximum(low, np.minimum(self.least, outputs))
         return {"prediction": outputs, "low": low, "high": high}
 
 

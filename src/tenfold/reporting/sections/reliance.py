@@ -61,7 +61,8 @@ def _effects(run: StoredRun) -> list[Block]:
         return []
     note = "The mean prediction when one column is set to each value, and the others stay."
     figures = [_effect(run, name, own) for name, own in grouped(rows, "feature").items()]
-    return [Heading("The shape of their effects"), Paragraph(note), Columns(figures)]
+    pairs = [Columns(figures[start : start + 2]) for start in range(0, len(figures), 2)]
+    return [Heading("The shape of their effects"), Paragraph(note), *pairs]
 
 
 def _effect(run: StoredRun, feature: str, rows: list[Row]) -> Block:

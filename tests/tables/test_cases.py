@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from workbench import customers
 
 
 @pytest.fixture
@@ -68,3 +69,36 @@ def test_the_tree_on_unseen_and_missing_values(bench, case):
     reply = bench.cli("predict", "train", "undeclared.csv")
     assert reply.table["p_a"].tolist() == pytest.approx([0.4, 1])
     assert "'violet'" in reply.err
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "target", "expected"),
+    [
+        ("capitalised-id-is-a-feature", "accounts", "left", ["yes", "no"]),
+        ("empty-column-filled-at-predict", "calls", "long", ["no", "yes"]),
+        ("nominal-digits-as-floats", "homes", "large", ["yes", "no", "no"]),
+    ],
+)
+def test_new_rows_mean_what_they_did_in_training(bench, case, name, data, target, expected):
+    case(name)
+    bench.run(f"{data}.csv", "--target", target, "--model", "c45")
+    found = bench.cli("predict", data, "new.csv").table
+    assert found["prediction"].tolist() == expected
+    if data == "accounts":
+        assert found["CUSTOMERID"].tolist() == [123456, 654321]
+
+
+def test_free_text_alone_makes_a_model(bench, case):
+    case("only-free-text-column")
+    run = bench.run("notes.csv", "--target", "kind", "--model", "c45")
+    assert run["winners"][0]["model"] == "c45"
+    assert run.score("c45") > 0.9
+
+
+def test_each_output_row_can_be_joined_to_its_input_row(bench):
+    bench.configure('models.bernoulli_nb = {}\nevaluate = { group = "shop", folds = 2 }')
+    bench.feed(customers(60).assign(shop=[f"s{row % 6}" for row in range(60)]))
+    bench.write("new.csv", "spend,visits,age,plan,shop\n2,-2,30,pro,a\n,,,,\n-2,2,30,basic,b\n")
+    found = bench.cli("predict", "d", "new.csv").table
+    assert found["shop"].fillna("").tolist() == ["a", "", "b"]
+    assert found["prediction"][[0, 2]].tolist() == ["stay", "leave"]

@@ -1,11 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from tenfold.evaluation.comparison import corrected_t_test, half_width
+from tenfold.evaluation.comparison import corrected_t_test, half_width, with_intervals
+from tenfold.evaluation.metrics import metric_named
 from tenfold.problems.classification.scores import Predictions, wilson_interval
 
 
@@ -62,3 +64,28 @@ def test_the_correction_widens_the_plain_t_test():
     corrected = plain.statistic / np.sqrt(1 + 10 / 9)
     assert corrected_t_test(gaps, 1 / 9) == pytest.approx(2 * stats.t.sf(abs(corrected), 9))
     assert gaps.mean() + half_width(gaps, 0) == pytest.approx(plain.confidence_interval().high)
+
+
+@given(st.integers(0, 10_000), st.integers(2, 4))
+def test_the_rows_losses_add_up_to_the_scores(seed, classes):
+    random = np.random.default_rng(seed)
+    actual = np.r_[np.arange(classes), random.integers(classes, size=30)]
+    counts = random.integers(1, 4, (len(actual), classes))
+    shares, weights = (
+        counts / counts.sum(axis=1, keepdims=True),
+        random.uniform(0.1, 3, len(actual)),
+    )
+    found = Predictions(actual, shares.argmax(axis=1), shares, weights)
+    summary = found.summary(found.error_sums(np.full(classes, 1 / classes)))
+    for name in ("accuracy", "balanced_accuracy", "log_loss", "roc_area", "pr_area"):
+        assert metric_named(name).score(actual, shares, weights) == pytest.approx(summary[name])
+
+
+def test_a_count_gets_no_interval():
+    scores = pd.DataFrame(
+        {"protocol": "cv", "metric": ["correct", "accuracy"], "value": [85, 0.85]}
+    )
+    folds = pd.concat([scores.assign(value=[40, 0.8]), scores.assign(value=[45, 0.9])])
+    assert with_intervals(scores, folds, 1)["high"].tolist() == pytest.approx(
+        [np.nan, 1], nan_ok=True
+    )

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from modelling import build
 from workbench import customers
 
-import tenfold
 from tenfold.config.modelling import ModelSettings
 from tenfold.config.settings import DatasetSettings
 from tenfold.evaluation.protocols import Role
@@ -37,27 +37,33 @@ def untidy(rows=400):
 
 
 @pytest.mark.parametrize("model", [*sorted(CLASSIFIERS.keys() - {"majority"}), *OTHERS])
-def test_each_model_learns_and_is_stored_whole(bench, model):
-    frame = untidy()
-    bench.configure(f'evaluate.folds = 2\nmodels.m.estimator = "{model}"')
-    run = bench.feed(frame)
-    assert run.score("m") > 0.68
-    features = bench.stored(run, "preprocess", "features")
-    assert not {"customer_id", "email"} & set(features)
+def test_each_model_learns_and_is_stored_whole(tmp_path, model):
+    models = build(tmp_path, untidy(), f'evaluate.folds = 2\nmodels.m.estimator = "{model}"')
+    assert models.score("m") > 0.68
+    features = models.prepared.features
+    assert not {"customer_id", "email", "nothing"} & set(features)
     assert {"joined_day", "joined_weekday", "town"} <= set(features)
 
-    bench.write("new.csv", frame.drop(columns="label").iloc[:, ::-1].rename(columns=str.upper))
-    found = bench.cli("predict", "d", "new.csv", "--explain").table
-    fitted = bench.stored(run, "evaluate", "predictions", "m").query("protocol == 'train'")
+    found = models.predictor("m").predict(models.candidates["m"].ingested.data, explain=True)
+    fitted = models.tested("m", "train")
     assert found["p_stay"][fitted["row"]].to_numpy() == pytest.approx(fitted["p_stay"].to_numpy())
-    assert found["customer_id"].tolist() == frame["customer_id"].tolist()
     assert found["explanation"].str.contains("spend|visits").mean() > 0.9
 
 
-def test_naive_bayes_explanations_add_up_to_its_odds(bench):
-    bench.configure()
-    bench.feed(customers())
-    found = tenfold.predict("d", bench.root / "data.csv", bench.root, explain=True)
+def test_predict_finds_columns_in_any_order_and_letter_case(bench):
+    frame = untidy()
+    bench.configure("evaluate.folds = 2\nmodels.logistic = {}")
+    run = bench.feed(frame)
+    bench.write("new.csv", frame.drop(columns="label").iloc[:, ::-1].rename(columns=str.upper))
+    found = bench.cli("predict", "d", "new.csv").table
+    fitted = bench.stored(run, "evaluate", "predictions", "logistic").query("protocol == 'train'")
+    assert found["p_stay"][fitted["row"]].to_numpy() == pytest.approx(fitted["p_stay"].to_numpy())
+    assert found["customer_id"].tolist() == frame["customer_id"].tolist()
+
+
+def test_naive_bayes_explanations_add_up_to_its_odds(tmp_path):
+    models = build(tmp_path, customers(), "evaluate.folds = 2\nmodels.bernoulli_nb = {}")
+    found = models.predictor().predict(customers(), explain=True)
     parts = found["explanation"].str.extractall(r"\(([+-]\d+\.\d+)\)")[0].astype(float)
     assert set(parts.groupby(level=0).size()) == {1 + 4}
     odds = np.abs(np.log(found["p_stay"] / found["p_leave"]))
