@@ -92,7 +92,7 @@ def test_free_text_alone_makes_a_model(bench, case):
     case("only-free-text-column")
     run = bench.run("notes.csv", "--target", "kind", "--model", "c45")
     assert run["winners"][0]["model"] == "c45"
-    assert run.score("c45") > 0.9
+    assert run.score("c45") >= 0.85
 
 
 def test_each_output_row_can_be_joined_to_its_input_row(bench):

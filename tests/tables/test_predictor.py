@@ -101,11 +101,12 @@ def test_spam_is_told_from_its_words(real_data, tmp_path):
     assert models.score("blend") >= 0.98
 
 
-def test_accuracy_decides_where_log_loss_cannot_judge_a_tree(tmp_path):
-    frame, tree = customers(noise=1.5), "models.c45.params = { confidence = 0.5, min_leaf = 1 }\nevaluate.folds = 3\n"
-    winner = build(tmp_path, frame, tree).winner
-    assert (winner.model, winner.metric) == ("c45", "accuracy")
-    assert build(tmp_path, frame, tree + 'evaluate.metric = "log_loss"').winner.model == "majority"
+def test_accuracy_decides_where_log_loss_cannot_judge_a_model(tmp_path):
+    frame, certain = customers(), 'models.m.estimator = "sklearn.svm.SVC"\nevaluate.folds = 2\n'
+    winner = build(tmp_path, frame, certain).winner
+    assert (winner.model, winner.metric) == ("m", "accuracy")
+    winner = build(tmp_path, frame, certain + 'evaluate.metric = "log_loss"').winner
+    assert winner.model == "majority"
 
 
 @pytest.mark.parametrize(

@@ -34,11 +34,15 @@ def test_no_fold_is_empty_or_leaks(method, seed):
 
 
 def test_repeats_test_each_row_again_in_other_folds(tmp_path):
-    models = build(tmp_path, customers(120), "models.blend = {}\nevaluate = { folds = 2, repeats = 2 }")
+    models = build(
+        tmp_path, customers(120), "models.blend = {}\nevaluate = { folds = 2, repeats = 2 }"
+    )
     tested = models.tested("blend")
     assert set(tested["row"].value_counts()) == {2}
     assert tested.groupby("fold")["row"].agg(frozenset).nunique() == 4
-    assert models.score("blend", "correct") + models.score("blend", "incorrect") == pytest.approx(120)
+    assert models.score("blend", "correct") + models.score("blend", "incorrect") == pytest.approx(
+        120
+    )
     low, value, high = (models.score("blend", field=f) for f in ("low", "value", "high"))
     assert low < value < high
 
@@ -62,7 +66,9 @@ def test_time_ordered_folds_train_on_the_past_and_the_model_on_everything(tmp_pa
 
 
 def test_the_hold_out_rows_have_no_say_in_the_choice_of_a_model(tmp_path):
-    settings = NB + 'models.logistic = {}\nevaluate = { method = "random", folds = 2, holdout = 0.8 }'
+    settings = (
+        NB + 'models.logistic = {}\nevaluate = { method = "random", folds = 2, holdout = 0.8 }'
+    )
     frame = customers(400, noise=0)
     held = build(tmp_path, frame, settings).prepared.folds["holdout"]
     # Only naive Bayes can learn these labels, so it leads over all rows.

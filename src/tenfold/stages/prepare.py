@@ -56,7 +56,8 @@ def _inherited(inputs: dict[str, str], current: Prepared | None) -> str:
         return current.manifest.inputs["inherited"]
     design = current.design
     folds = design.folds and design.folds.inherited()
-    return hash_value(design.roles[0].name, design.details.get("target"), folds)
+    target = [design.details.get(key, "") for key in ("target", "target_type")]
+    return hash_value(design.roles[0].name, target, folds)
 
 
 def _training_rows(

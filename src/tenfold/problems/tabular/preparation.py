@@ -56,6 +56,7 @@ def prepare(
         | {
             "task": task.name,
             "target": schema.target,
+            "target_type": settings.read.types.get(schema.target),
             "features": len(schema.features) + len(schema.texts),
             "classes": 0 if classes is None else int(target.nunique()),
             "function": name,

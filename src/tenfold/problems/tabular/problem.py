@@ -1,5 +1,7 @@
 """Tables as a `Problem`. The target decides the task: classification or regression."""
 
+import pandas as pd
+
 from tenfold.config.mistakes import suggest
 from tenfold.config.settings import DatasetSettings
 from tenfold.errors import ConfigError
@@ -32,14 +34,10 @@ def prepare(
             f"{suggest('', data.frame.columns)}\n"
             "For users and items, use `tenfold add PATH --kind ratings`.",
         )
-    column, override = data.frame[data.target], settings.read.types.get(data.target)
-    if current and not (current.has(PreparedTable.roles) and _target(current) == data.target):
-        current = None
-    if current and not override and column.dtype.kind in "iuf":
-        task = _task(current.design)
-    else:
-        task = REGRESSION if is_quantity(column, column.count(), override) else CLASSIFICATION
-    return preparation.prepare(task, data, settings, current.design if current else None, code)
+    same = current and current.has(PreparedTable.roles) and _target(current) == data.target
+    before = current.design if current and same else None
+    task = _task_for(data.frame[data.target], settings.read.types.get(data.target), before)
+    return preparation.prepare(task, data, settings, before, code)
 
 
 def plan(design: Design, settings: DatasetSettings) -> list[ModelPlan]:
@@ -65,6 +63,17 @@ def describe(
     sample = load_sample(winner.prepared)
     own = _task(sample.design).describe(sample, candidates, winner, settings)
     return Output(description.describe(candidates, winner) | own)
+
+
+def _task_for(column: pd.Series, override: str | None, current: Design | None) -> Task:
+    """The current model's, unless the target's type under `read.types` is new."""
+    rows = column.count()
+    if current and column.dtype.kind in "iuf":
+        # Format 1 did not record the type, and `add` then gave "number" to classes too.
+        assumed = None if is_quantity(column, rows) else override
+        if override in (None, current.details.get("target_type", assumed)):
+            return _task(current)
+    return REGRESSION if is_quantity(column, rows, override) else CLASSIFICATION
 
 
 def _task(design: Design) -> Task:

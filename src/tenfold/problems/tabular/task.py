@@ -45,9 +45,11 @@ def is_quantity(column: pd.Series, rows: int, override: str | None = None) -> bo
 
     `override` is its type under `read.types`.
     """
-    if column.dtype.kind not in "iuf" or override:
-        return column.dtype.kind in "iuf" and override == "number"
+    if column.dtype.kind not in "iuf" or override not in (None, "number"):
+        return False
     values = column.dropna().unique().astype(float)
+    if override:
+        return len(values) > 2
     if (values == np.round(values)).all():
         return len(values) > max(_FEW_FRACTIONS, min(FEW_INTEGERS, rows / 2))
     return len(values) > min(_FEW_FRACTIONS, max(2, rows / 2))
