@@ -21,8 +21,8 @@ from tenfold.config.settings import DatasetSettings
 from tenfold.quality.dataset import Dataset
 from tenfold.quality.guard import FEWEST_ROWS, Guard
 from tenfold.quality.parts import profile_part
+from tenfold.quality.profiled_data import ProfiledData
 from tenfold.quality.results import Validated
-from tenfold.quality.subject import Subject
 from tenfold.quality.validate import Context, validate
 from tenfold.readers.frames import read_frame
 from tenfold.readers.identifiers import find_identifiers
@@ -86,8 +86,8 @@ def _validated(data: Reading, rows: np.ndarray, path: Path) -> Validated:
         frame[name] = frame[name].cat.remove_unused_categories()
     training = Dataset.in_memory(replace(data, frame=frame, origin=data.origin[rows], target=None))
     profile = profile_part(training.parts[0], training.head, None, [])
-    subject = Subject(training, DatasetSettings(), [profile], lambda target: False)
-    return write_stage(path, validate(subject, Context(0))).view(Validated)
+    profiled = ProfiledData(training, DatasetSettings(), [profile], lambda target: False)
+    return write_stage(path, validate(profiled, Context(0))).view(Validated)
 
 
 def _batches(rest: pd.DataFrame, random: np.random.Generator) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -108,10 +108,16 @@ def _batches(rest: pd.DataFrame, random: np.random.Generator) -> Iterator[tuple[
     if amounts:
         for words, factor in _FACTORS.items():
             name = amounts[random.integers(len(amounts))]
-            yield f"a column {words}", batch.assign(**{name: batch[name] * factor})
+            yield f"a column {words}", _changed(batch, name, batch[name] * factor)
         name = amounts[random.integers(len(amounts))]
-        yield "a column blank", batch.assign(**{name: np.nan})
+        yield "a column blank", _changed(batch, name, np.nan)
     if labels := list(batch.select_dtypes("category")):
         name = labels[random.integers(len(labels))]
         renamed = batch[name].cat.rename_categories(lambda label: f"new {label}")
-        yield "a column's categories renamed", batch.assign(**{name: renamed})
+        yield "a column's categories renamed", _changed(batch, name, renamed)
+
+
+def _changed(batch: pd.DataFrame, name: str, values: object) -> pd.DataFrame:
+    changed = batch.copy()
+    changed[name] = values
+    return changed

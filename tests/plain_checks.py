@@ -12,9 +12,9 @@ from tenfold.config.checks import with_suites
 from tenfold.config.settings import DatasetSettings
 from tenfold.quality.dataset import Dataset, Part
 from tenfold.quality.parts import profile_part, stored_profile
+from tenfold.quality.profiled_data import ProfiledData, target_of
 from tenfold.quality.results import ProfiledPart, Validated
 from tenfold.quality.rules import rules_of
-from tenfold.quality.subject import Subject, target_of
 from tenfold.quality.validate import Context, refuse_unusable_settings, validate
 from tenfold.readers.load import read_source
 from tenfold.store.stages import write_stage
@@ -48,8 +48,8 @@ class Checker:
         if parts > 1:
             stages = (self._stored(each.to_output(), ProfiledPart) for each in profiles)
             profiles = list(map(stored_profile, stages))
-        subject = Subject(data, settings, profiles, is_quantity)
-        return self._stored(validate(subject, Context(NOW, **context)), Validated)
+        profiled = ProfiledData(data, settings, profiles, is_quantity)
+        return self._stored(validate(profiled, Context(NOW, **context)), Validated)
 
     def findings(self, *arguments, **options):
         return {each.check: each for each in self.validated(*arguments, **options).about.findings}

@@ -112,3 +112,61 @@ def test_any_two_files_are_compared_with_charts_of_what_moved(bench):
     assert check(bench, "june/sales.csv")["failed_checks"] == []
     bench.write("may/sales.csv", moved[:1_500])
     assert check(bench, *words)["failed_checks"] == []
+
+
+def write_days(bench, days):
+    for day in days:
+        frame = customers(100, seed=day).assign(id=range(100 * day, 100 * day + 100))
+        bench.write(f"days/{day:02}.csv", pd.concat([frame, customers(100).assign(id=0)[:1]]))
+
+
+DAYS = """[datasets.d]
+path = "days"
+target = "label"
+checks = [
+    { column = "id", unique = true, severity = "warning" },
+    { column = "age", max = 79.5, severity = "warning" },
+    { column = "id", expectation = "expect_column_max_to_be_between", args.min_value = 299 },
+]"""
+
+
+def test_a_new_part_is_the_only_one_profiled_and_findings_name_their_parts(bench):
+    bench.write("tenfold.toml", DAYS)
+    write_days(bench, range(3))
+    check(bench)
+    profiles = bench.root / "data/processed/d/profile"
+    before = {path: path.stat().st_ino for path in profiles.iterdir()}
+    write_days(bench, [3])
+    outcome = check(bench)
+    after = {path: path.stat().st_ino for path in profiles.iterdir()}
+    assert (len(before), len(after)) == (3, 4) and before.items() < after.items()
+    assert found(outcome)["duplicates"]["count"] == 4
+    assert "2 of 00.csv, 102 of 00.csv, 102 of 01.csv" in found(outcome)["unique"]["samples"]
+    assert bench.cli("prune", "--keep", "1").status == 0
+    assert set(profiles.iterdir()) == set(after)
+    assert bench.cli("verify", "d", "--run", outcome["run"]).status == 0
+
+
+def test_a_folder_that_loses_rows_or_a_column_fails(bench):
+    bench.write("tenfold.toml", '[datasets.d]\npath = "days"')
+    write_days(bench, range(3))
+    check(bench)
+    lacking = bench.write("days/03.csv", customers(100, seed=9))
+    assert "not in '03.csv'" in found(check(bench, expect=1))["drift_lost_columns"]["message"]
+    for path in (lacking, lacking.with_stem("00"), lacking.with_stem("01")):
+        path.unlink()
+    assert "101 rows" in found(check(bench, expect=1))["shrunken"]["message"]
+
+
+def test_dask_gives_the_same_bytes(bench, prefect_server):
+    pytest.importorskip("prefect_dask")
+    write_days(bench, range(3))
+    manifests = []
+    for project in ("", 'dask = "local"\nworkers = 1\n'):
+        bench.write("tenfold.toml", project + DAYS)
+        outcome = check(bench, "--force")
+        manifests.append(
+            (bench.root / outcome["stages"]["validate"]["path"] / "manifest.json").read_text()
+        )
+    assert manifests[0] == manifests[1]
+    assert found(outcome)["duplicates"]["count"] == 3

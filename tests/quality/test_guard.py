@@ -106,7 +106,8 @@ from tenfold.config.checks import Check
 from tenfold.quality.guard import Guard, Validated
 from tenfold.store.stages import open_stage
 checks = [Check("age", min=0), Check("plan", values=["pro"], pattern="[a-z]+")]
-guard = Guard(open_stage(pathlib.Path({str(training.path)!r})).view(Validated), checks, {{"age": 1}})
+training = open_stage(pathlib.Path({str(training.path)!r})).view(Validated)
+guard = Guard(training, checks, {{"age": 1}})
 guard.add(pd.DataFrame({{"age": range(18, 80), "plan": "pro"}}))
 assert guard.verdict().passed and "great_expectations" not in sys.modules
 """

@@ -12,8 +12,8 @@ from tenfold.config.checks import Check
 from tenfold.errors import ConfigError
 from tenfold.quality.engine import Engine, catalogue, library
 from tenfold.quality.parts import profile_part
+from tenfold.quality.profiled_data import ProfiledData
 from tenfold.quality.rules import refuse_unusable, rules_of
-from tenfold.quality.subject import Subject
 from tenfold.quality.suites import to_suite
 from tenfold.quality.user_checks import UserChecks
 
@@ -65,8 +65,8 @@ def outcomes(checker, path, checks, parts=1):
     settings = checker.settings(READ)
     data, rules = in_parts(checker.read(path.read_text("utf-8"), READ), parts, 99), rules_of(checks)
     profiles = [profile_part(part, data.head, None, rules) for part in data.parts]
-    subject = Subject(data, settings, profiles, lambda target: False)
-    return list(UserChecks(subject, Engine(), NOW, {}).outcomes(rules))
+    profiled = ProfiledData(data, settings, profiles, lambda target: False)
+    return list(UserChecks(profiled, Engine(), NOW, {}).outcomes(rules))
 
 
 def plain_batch(frame):

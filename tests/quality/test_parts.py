@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from workbench import customers
 
-from tenfold.quality.clues import stray_words
-from tenfold.quality.columns import Column
 from tenfold.quality.repeats import Repeats
+from tenfold.quality.series import Column
 from tenfold.quality.sketches import merged, sketch_of, sketch_table, sketches_in
+from tenfold.quality.spellings import stray_words
 
 RULES = """checks = [
     { column = "id", unique = true, pattern = 'C\\d+' },

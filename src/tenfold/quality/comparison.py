@@ -8,9 +8,9 @@ import pandas as pd
 from tenfold.quality.drift import Measure, Reference, drift_checks
 from tenfold.quality.engine import Engine
 from tenfold.quality.outcome import Outcome
+from tenfold.quality.profiled_data import ProfiledData
 from tenfold.quality.results import Validated
 from tenfold.quality.sketches import Sketch
-from tenfold.quality.subject import Subject
 
 _MOST_CHARTS = 6
 _MOST_LABELS_SHOWN = 8
@@ -18,10 +18,10 @@ _POINTS_OF_A_CURVE = 50
 
 
 def compare(
-    subject: Subject, validated: Validated, engine: Engine
+    profiled: ProfiledData, validated: Validated, engine: Engine
 ) -> tuple[Iterator[Outcome], dict[str, pd.DataFrame]]:
     reference = Reference(validated)
-    measures = list(_measures(subject, reference))
+    measures = list(_measures(profiled, reference))
     table = pd.DataFrame(measures, columns=Measure._fields)
     table = table.astype({"column": "str", "value": float, "threshold": float})
     places = engine.outside(table["value"] - table["threshold"], high=0)
@@ -29,23 +29,23 @@ def compare(
     tables, drifted = {Validated.drift: table}, [measures[place] for place in places]
     moved = sorted((m for m in drifted if m.measure == "distribution"), key=lambda m: -m.value)
     if moved:
-        columns = (subject.sketches[str(measure.column)] for measure in moved[:_MOST_CHARTS])
+        columns = (profiled.sketches[str(measure.column)] for measure in moved[:_MOST_CHARTS])
         shifts = [_shift(column, reference).assign(column=column.name) for column in columns]
         tables[Validated.shifts] = pd.concat(shifts, ignore_index=True).astype({"label": "str"})
     return drift_checks(drifted), tables
 
 
-def _measures(subject: Subject, reference: Reference) -> Iterator[Measure]:
-    data, settings = subject.data, subject.settings
+def _measures(profiled: ProfiledData, reference: Reference) -> Iterator[Measure]:
+    data, settings = profiled.data, profiled.settings
     yield from reference.of_layout(data.rows, data.columns, settings.allow_changes)
-    for name, column in subject.sketches.items():
+    for name, column in profiled.sketches.items():
         if name not in reference.profiles:
             yield Measure(name, "new_columns", 1, 0, f"{name!r} is a new column.")
-        elif name not in subject.unused:
+        elif name not in profiled.unused:
             intended = name in settings.allow_changes or name in settings.read.types
             for measure in reference.of_column(column, may_change_type=intended):
                 is_of_values = measure.measure in ("distribution", "new_categories")
-                if not (is_of_values and name in subject.ever_new):
+                if not (is_of_values and name in profiled.ever_new):
                     yield measure
 
 

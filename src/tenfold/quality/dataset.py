@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import union_categoricals
 
-from tenfold.quality.columns import Column
+from tenfold.quality.series import Column
 from tenfold.readers.reading import Reading
 
 Rows = NDArray[np.intp]  # positions, ascending

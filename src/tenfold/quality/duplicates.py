@@ -10,20 +10,20 @@ from tenfold.quality.hashing import MISSING_KEY, Keys, mixed
 from tenfold.quality.outcome import Outcome, counted
 from tenfold.quality.parts import ROW_KEY, TARGET_KEY
 from tenfold.quality.places import MOST_SAMPLES, group_samples
+from tenfold.quality.profiled_data import ProfiledData
 from tenfold.quality.repeats import Repeats
-from tenfold.quality.subject import Subject
 
 
-def duplicate_checks(subject: Subject, engine: Engine) -> Iterator[Outcome]:
-    data, target = subject.data, subject.target
+def duplicate_checks(profiled: ProfiledData, engine: Engine) -> Iterator[Outcome]:
+    data, target = profiled.data, profiled.target
     if target and len(data.columns) == 1:
         return
-    alike = Repeats(lambda: subject.keys(ROW_KEY), data.rows)  # in all but the target
-    equal = Repeats(lambda: _whole_keys(subject), data.rows) if target and len(alike) else alike
-    yield _duplicates(subject, equal, engine)
+    alike = Repeats(lambda: profiled.keys(ROW_KEY), data.rows)  # in all but the target
+    equal = Repeats(lambda: _whole_keys(profiled), data.rows) if target and len(alike) else alike
+    yield _duplicates(profiled, equal, engine)
     if not target:
         return
-    rows = _conflicting_rows(subject, alike) if len(alike) else NO_ROWS
+    rows = _conflicting_rows(profiled, alike) if len(alike) else NO_ROWS
     if len(rows):
         samples = group_samples(data, alike.first_groups(rows, MOST_SAMPLES), [], len(rows))
         message = f"{len(rows):,} rows have a duplicate that differs only in {target.name!r}."
@@ -32,24 +32,24 @@ def duplicate_checks(subject: Subject, engine: Engine) -> Iterator[Outcome]:
         yield Outcome("conflicts", True, "No duplicates conflict.", target.name)
 
 
-def _duplicates(subject: Subject, equal: Repeats, engine: Engine) -> Outcome:
+def _duplicates(profiled: ProfiledData, equal: Repeats, engine: Engine) -> Outcome:
     if engine.within(len(equal), high=0):
         return Outcome("duplicates", True, "There are no duplicate rows.")
     groups = equal.first_groups(equal.rows(), MOST_SAMPLES)
     rows = equal.later_rows()
-    samples = group_samples(subject.data, groups, [], len(rows) + len(groups))
+    samples = group_samples(profiled.data, groups, [], len(rows) + len(groups))
     message = f"{counted(len(rows), 'duplicate row')}, the same as an earlier one."
     return Outcome("duplicates", False, message, rows=rows, samples=samples)
 
 
-def _whole_keys(subject: Subject) -> Iterator[Keys]:
-    for keys, labels in zip(subject.keys(ROW_KEY), subject.keys(TARGET_KEY), strict=True):
+def _whole_keys(profiled: ProfiledData) -> Iterator[Keys]:
+    for keys, labels in zip(profiled.keys(ROW_KEY), profiled.keys(TARGET_KEY), strict=True):
         yield mixed([keys, labels], len(keys))
 
 
-def _conflicting_rows(subject: Subject, alike: Repeats) -> Rows:
+def _conflicting_rows(profiled: ProfiledData, alike: Repeats) -> Rows:
     def labelled_groups() -> Iterator[tuple[Rows, Keys]]:
-        for groups, labels in zip(alike.groups(), subject.keys(TARGET_KEY), strict=True):
+        for groups, labels in zip(alike.groups(), profiled.keys(TARGET_KEY), strict=True):
             yield np.where(labels == MISSING_KEY, -1, groups), labels
 
     # The last place takes the rows that are in no group.
@@ -65,12 +65,12 @@ def _conflicting_rows(subject: Subject, alike: Repeats) -> Rows:
     return np.flatnonzero(np.concatenate([conflicting[groups] for groups, _ in labelled_groups()]))
 
 
-def repeated_pairs(subject: Subject, engine: Engine) -> Outcome:
-    data, pair = subject.data, ["user", "item"]
-    repeats = Repeats(lambda: subject.keys(ROW_KEY), data.rows)
+def repeated_pairs(profiled: ProfiledData, engine: Engine) -> Outcome:
+    data, pair = profiled.data, ["user", "item"]
+    repeats = Repeats(lambda: profiled.keys(ROW_KEY), data.rows)
     rows = repeats.rows()
     for name in pair:
-        if len(rows) and subject.sketches[name].missing:
+        if len(rows) and profiled.sketches[name].missing:
             rows = np.setdiff1d(rows, data.missing_rows(name), assume_unique=True)
     if engine.within(len(rows), high=0):
         return Outcome("repeated_pairs", True, "No user has an item twice.")

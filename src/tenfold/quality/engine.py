@@ -24,6 +24,7 @@ _EVERY_ROW = {
 }
 # A context keeps what it has validated, in cycles that only the collector frees.
 _CELLS_IN_A_CONTEXT = 4_000_000
+_FEW_VALUES = 100
 
 
 class NotApplicableError(Exception):
@@ -102,6 +103,7 @@ class Engine:
 
     def __init__(self) -> None:
         self._cells = 0
+        self._answers: dict[str, Rows] = {}  # to small questions, which each part asks again
 
     @cached_property
     def _batch_definition(self) -> Any:
@@ -135,7 +137,14 @@ class Engine:
 
     def unexpected(self, values: Any, name: str, **arguments: Any) -> Rows:
         """The values that fail an expectation which looks at each one alone."""
-        return self.whole(values, name, **arguments).blamed() if len(values) else NO_ROWS
+        if not len(values):
+            return NO_ROWS
+        if len(values) > _FEW_VALUES:
+            return self.whole(values, name, **arguments).blamed()
+        question = repr((name, arguments, list(values)))
+        if question not in self._answers:
+            self._answers[question] = self.whole(values, name, **arguments).blamed()
+        return self._answers[question]
 
     def outside(self, values: Any, low: float | None = None, high: float | None = None) -> Rows:
         """The numbers outside a closed range. Missing ones are within it."""

@@ -8,7 +8,6 @@ import pandas as pd
 
 from tenfold.config.checks import Check
 from tenfold.quality import named_expectations
-from tenfold.quality.columns import Column
 from tenfold.quality.dataset import Dataset
 from tenfold.quality.drift import Measure, Reference
 from tenfold.quality.engine import Engine
@@ -18,6 +17,7 @@ from tenfold.quality.profile import describe, profile_tables
 from tenfold.quality.results import Finding, Validated
 from tenfold.quality.row_rules import Breaches, RowRules
 from tenfold.quality.rules import Rule, rules_of
+from tenfold.quality.series import Column
 from tenfold.quality.sketches import RunningSketches, Sketch, sketch_of
 from tenfold.readers.reading import Reading
 

@@ -9,8 +9,8 @@ import pandas as pd
 
 from tenfold.config.checks import Check
 from tenfold.errors import ConfigError
-from tenfold.quality.columns import as_text
 from tenfold.quality.engine import Engine, NotApplicableError, Verdict, expectation
+from tenfold.quality.series import as_text
 from tenfold.readers.reading import type_of
 
 # Names are matched in lower case and without underscores, to take both of their spellings.

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tenfold.quality.columns import Column, holds_lists
 from tenfold.quality.dataset import Part
 from tenfold.quality.engine import Engine
 from tenfold.quality.hashing import MISSING_KEY, Keys, mixed
 from tenfold.quality.results import ProfiledPart
 from tenfold.quality.row_rules import Breaches, RowRules
 from tenfold.quality.rules import Rule
+from tenfold.quality.series import Column, holds_lists
 from tenfold.quality.sketches import (
     RunningSketches,
     Sketch,
@@ -22,12 +22,14 @@ from tenfold.quality.sketches import (
     sketches_in,
 )
 from tenfold.readers.reading import Reading
+from tenfold.readers.text import in_parallel
 from tenfold.store.stages import Output
 
 # The keys of each row: of all but its target (or of its user and item), and of its target.
 ROW_KEY, TARGET_KEY = "row", "target"
 _PAIR = ["user", "item"]
 _KEYS_AT_A_TIME = 1_000_000
+_CELLS_WORTH_THREADS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,9 @@ def key_name(rule: Rule) -> str:
     return f"rule {rule.place}"
 
 
-def profile_part(part: Part, head: Reading, target: str | None, rules: list[Rule]) -> PartProfile:
+def profile_part(
+    part: Part, head: Reading, target: str | None, rules: list[Rule], engine: Engine | None = None
+) -> PartProfile:
     """`head` is the data set with no rows."""
     names = [name for name, values in head.frame.items() if not holds_lists(values)]
     keyed = {ROW_KEY: [n for n in names if n != target] if head.kind == "table" else _PAIR}
@@ -93,13 +97,16 @@ def profile_part(part: Part, head: Reading, target: str | None, rules: list[Rule
         if rule.scope == "key" and set(rule.columns) <= set(head.frame):
             keyed[key_name(rule)] = rule.columns
     keys = {name: np.empty(part.rows, dtype=np.uint64) for name in keyed}
-    row_rules, sketches = RowRules(rules, Engine()), RunningSketches()
+    row_rules, sketches = RowRules(rules, engine or Engine()), RunningSketches()
     breaches: list[PackedBreaches] = []
     start = 0
     for batch in filter(len, part.batches(None)):
         columns = {name: Column(values) for name, values in batch.items()}
-        for name, column in columns.items():
-            sketches.add(sketch_of(column) if name in names else sketch_of_lists(batch[name]))
+        each_column = in_parallel if batch.size > _CELLS_WORTH_THREADS else map
+        for sketch in each_column(sketch_of, [columns[name] for name in names]):
+            sketches.add(sketch)
+        for name in batch.columns.difference(names):
+            sketches.add(sketch_of_lists(batch[name]))
         for name, sources in keyed.items():
             keys[name][start : start + len(batch)] = _keys(
                 [columns[n] for n in sources], len(batch)
@@ -114,8 +121,8 @@ def profile_part(part: Part, head: Reading, target: str | None, rules: list[Rule
 def _keys(columns: list[Column], rows: int) -> Keys:
     """A row in which they are all missing has the missing key."""
     if len(columns) == 1:
-        return columns[0].keys
-    keys = mixed((column.keys for column in columns), rows)
+        return columns[0].keys()
+    keys = mixed((column.keys() for column in columns), rows)
     keys[keys == mixed([np.array([MISSING_KEY])] * len(columns), 1)] = MISSING_KEY
     return keys
 

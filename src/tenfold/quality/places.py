@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from tenfold.quality.columns import as_text
 from tenfold.quality.dataset import Dataset, Rows
 from tenfold.quality.outcome import shortened
+from tenfold.quality.series import as_text
 
 MOST_SAMPLES = 5
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tenfold.quality.columns import as_text
 from tenfold.quality.outcome import number
 from tenfold.quality.results import Validated
+from tenfold.quality.series import as_text
 from tenfold.quality.sketches import Sketch
 
 MOST_KEPT_LABELS = 1_000

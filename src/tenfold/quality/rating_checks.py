@@ -10,16 +10,16 @@ from tenfold.quality.dataset import NO_ROWS
 from tenfold.quality.duplicates import repeated_pairs
 from tenfold.quality.engine import Engine
 from tenfold.quality.outcome import Outcome, counted, judged, number
+from tenfold.quality.profiled_data import ProfiledData
 from tenfold.quality.sketches import Sketch
-from tenfold.quality.subject import Subject
 
 _RATINGS_THAT_SHOW_A_SCALE = 1_000_000
 _FEWEST_STEPS = 3
 _MOST_CODES = 3
 
 
-def rating_checks(subject: Subject, engine: Engine) -> Iterator[Outcome]:
-    data, sketches = subject.data, subject.sketches
+def rating_checks(profiled: ProfiledData, engine: Engine) -> Iterator[Outcome]:
+    data, sketches = profiled.data, profiled.sketches
     names = [name for name in ("user", "item", "rating") if name in sketches]
     failing = engine.outside([sketches[name].missing for name in names], high=0)
     for place, name in enumerate(names):
@@ -28,16 +28,16 @@ def rating_checks(subject: Subject, engine: Engine) -> Iterator[Outcome]:
         check = "missing_ratings" if name == "rating" else "missing_ids"
         yield judged(check, rows, name, f"No {name} is missing.", fault)
     if "rating" in sketches:
-        yield _scale(subject, sketches["rating"], engine)
-    yield repeated_pairs(subject, engine)
+        yield _scale(profiled, sketches["rating"], engine)
+    yield repeated_pairs(profiled, engine)
 
 
-def _scale(subject: Subject, ratings: Sketch, engine: Engine) -> Outcome:
-    stated = subject.data.head.scale
+def _scale(profiled: ProfiledData, ratings: Sketch, engine: Engine) -> Outcome:
+    stated = profiled.data.head.scale
     scale = stated or _scale_without_codes(ratings) or _scale_of(ratings, slice(None))
     ends = scale or (-sys.float_info.max, sys.float_info.max)
     off = ratings.numbers[engine.outside(ratings.numbers, *ends)]
-    rows = subject.data.rows_outside("rating", *ends) if len(off) else NO_ROWS
+    rows = profiled.data.rows_outside("rating", *ends) if len(off) else NO_ROWS
     amount = counted(len(rows), "row")
     fault = f"The rating is infinite in {amount}."
     if scale:

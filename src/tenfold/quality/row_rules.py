@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from tenfold.config.checks import Check
 from tenfold.quality import named_expectations
-from tenfold.quality.columns import Column, parse_numbers
 from tenfold.quality.dataset import NO_ROWS, Rows, beyond
 from tenfold.quality.engine import Engine, NotApplicableError
 from tenfold.quality.rules import Rule, allowed_labels
+from tenfold.quality.series import Column, parse_numbers
 from tenfold.readers.words import TRUTHS
 
 _LEADING_FLAGS = re.compile(r"(?:\(\?[aimsux]+\))*")

@@ -15,12 +15,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from tenfold.quality.clues import stray_words
-from tenfold.quality.columns import ORDERED_TYPES, Column, as_text
 from tenfold.quality.hashing import Keys, mixed, number_keys, text_keys
+from tenfold.quality.series import ORDERED_TYPES, Column, as_text
+from tenfold.quality.spellings import stray_words
 
 EXACT_VALUES = 100_000
 _STORED_NUMBERS, _STORED_LABELS = 2_000, 10_000
+_VALUES_OF_A_TABLE = 2_500_000  # the columns of a wide one get fewer each
 _LEAST_HASHES = 1_024
 _NO_LABELS = pd.Series(dtype="str")
 
@@ -153,7 +154,7 @@ def _of_numbers(column: Column) -> Sketch:
     )
 
 
-def merged(sketches: list[Sketch]) -> Sketch:
+def merged(sketches: list[Sketch], most: int = EXACT_VALUES) -> Sketch:
     """Of the batches of one column."""
     rows, missing = sum(each.rows for each in sketches), sum(each.missing for each in sketches)
     # The type of a batch with no values may be a guess.
@@ -176,7 +177,7 @@ def merged(sketches: list[Sketch]) -> Sketch:
         distincts = [each.distinct for each in filled]
         distinct = min(max(estimate, *distincts, len(counts)), sum(distincts))
         whole = replace(whole, hashes=hashes, distinct=distinct)
-    return whole.thinned(EXACT_VALUES)
+    return whole.thinned(most)
 
 
 def _moments(sketches: list[Sketch]) -> dict[str, Any]:
@@ -195,8 +196,6 @@ def _moments(sketches: list[Sketch]) -> dict[str, Any]:
 class RunningSketches:
     """Of each column, over any number of batches."""
 
-    _MOST_PENDING = 3 * EXACT_VALUES
-
     def __init__(self) -> None:
         self._pending: dict[str, list[Sketch]] = {}
         self._sizes: dict[str, int] = {}
@@ -205,12 +204,16 @@ class RunningSketches:
         name = sketch.name
         self._pending.setdefault(name, []).append(sketch)
         self._sizes[name] = self._sizes.get(name, 0) + len(sketch.counts)
-        if self._sizes[name] > self._MOST_PENDING:
-            self._pending[name] = [merged(self._pending[name])]
+        if self._sizes[name] > 3 * self._most:
+            self._pending[name] = [merged(self._pending[name], self._most)]
             self._sizes[name] = len(self._pending[name][0].counts)
 
     def whole(self) -> dict[str, Sketch]:
-        return {name: merged(pending) for name, pending in self._pending.items()}
+        return {name: merged(pending, self._most) for name, pending in self._pending.items()}
+
+    @property
+    def _most(self) -> int:
+        return min(max(_VALUES_OF_A_TABLE // len(self._pending), _STORED_LABELS), EXACT_VALUES)
 
 
 def sketch_table(sketches: list[Sketch]) -> pd.DataFrame:

@@ -5,8 +5,8 @@ from typing import Any
 import msgspec
 
 from tenfold.config.read import ReadSettings
-from tenfold.quality.clues import stray_words
-from tenfold.quality.columns import Column
+from tenfold.quality.series import Column
+from tenfold.quality.spellings import stray_words
 from tenfold.readers.reading import Reading
 
 _MOST_COLUMNS = 100

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tenfold.quality.clues import other_spellings, stray_words
 from tenfold.quality.dataset import NO_ROWS, Dataset
 from tenfold.quality.duplicates import duplicate_checks
 from tenfold.quality.engine import Engine
 from tenfold.quality.leaks import settling_columns
 from tenfold.quality.outcome import Outcome, counted, judged, listed, shortened
+from tenfold.quality.profiled_data import ProfiledData
 from tenfold.quality.sketches import Sketch
-from tenfold.quality.subject import Subject
+from tenfold.quality.spellings import other_spellings, stray_words
 
 _FEWEST_ROWS_OF_A_CLASS = 10  # one for each fold, by default
 _MOST_COLUMNS_SINGLY = 20
@@ -39,22 +39,22 @@ class _Figure:
     faults: int
 
 
-def table_checks(subject: Subject, engine: Engine) -> Iterator[Outcome]:
-    target = subject.target
-    figures = list(_figures(subject))
+def table_checks(profiled: ProfiledData, engine: Engine) -> Iterator[Outcome]:
+    target = profiled.target
+    figures = list(_figures(profiled))
     failing = [figures[place] for place in engine.outside([f.faults for f in figures], high=0)]
 
     def by_column(check: str) -> Iterator[Outcome]:
-        return _by_column(check, subject.data, [f.column for f in failing if f.check == check])
+        return _by_column(check, profiled.data, [f.column for f in failing if f.check == check])
 
     if target:
-        yield from _target_checks(subject, target, engine)
+        yield from _target_checks(profiled, target, engine)
         if any(figure.check == "class_spellings" for figure in figures):
             yield from by_column("class_spellings")
-        yield from _leaks(subject, target)
+        yield from _leaks(profiled, target)
     for check in list(_FINE)[1:]:
         yield from by_column(check)
-    yield from duplicate_checks(subject, engine)
+    yield from duplicate_checks(profiled, engine)
 
 
 def learnable(name: str, counts: pd.Series, has_classes: bool, engine: Engine) -> Iterator[Outcome]:
@@ -74,15 +74,15 @@ def learnable(name: str, counts: pd.Series, has_classes: bool, engine: Engine) -
         yield Outcome("single_class", False, message, name, count=int(counts.sum()))
 
 
-def _target_checks(subject: Subject, target: Sketch, engine: Engine) -> Iterator[Outcome]:
-    name, data, counts = target.name, subject.data, target.by_label()
-    yield from learnable(name, counts, subject.has_classes, engine)
+def _target_checks(profiled: ProfiledData, target: Sketch, engine: Engine) -> Iterator[Outcome]:
+    name, data, counts = target.name, profiled.data, target.by_label()
+    yield from learnable(name, counts, profiled.has_classes, engine)
     if not target.present:
         return
     rows = data.missing_rows(name) if target.missing else NO_ROWS
     message = f"{name!r} is missing in {counted(len(rows), 'row')}, which no model learns from."
     yield judged("unlabelled_rows", rows, name, "Every row is labelled.", message)
-    if not subject.has_classes:
+    if not profiled.has_classes:
         return
     counts = counts[counts > 0]
     rare = counts.index[engine.outside(counts, low=_FEWEST_ROWS_OF_A_CLASS)]
@@ -94,12 +94,12 @@ def _target_checks(subject: Subject, target: Sketch, engine: Engine) -> Iterator
     yield judged("rare_classes", rows, name, "No class is rare.", message)
 
 
-def _figures(subject: Subject) -> Iterator[_Figure]:
-    declared = subject.data.head.declared
-    typed = {*declared, *subject.settings.read.types}
-    for name, column in subject.sketches.items():
-        is_target = column is subject.target
-        if name in subject.unused and not is_target:
+def _figures(profiled: ProfiledData) -> Iterator[_Figure]:
+    declared = profiled.data.head.declared
+    typed = {*declared, *profiled.settings.read.types}
+    for name, column in profiled.sketches.items():
+        is_target = column is profiled.target
+        if name in profiled.unused and not is_target:
             continue
         yield _Figure("infinities", column, column.infinite)
         if is_target and column.present and name not in declared:
@@ -161,11 +161,11 @@ def _respelt(check: str, data: Dataset, column: Sketch) -> Outcome:
     return Outcome(check, False, message, column.name, rows=rows)
 
 
-def _leaks(subject: Subject, target: Sketch) -> Iterator[Outcome]:
-    settings, sample = subject.settings, subject.sample
+def _leaks(profiled: ProfiledData, target: Sketch) -> Iterator[Outcome]:
+    settings, sample = profiled.settings, profiled.sample
     roles = {target.name, settings.evaluate.group, settings.evaluate.time, settings.prepare.weight}
-    features = sample[[name for name in sample if name not in roles | subject.unused]]
-    values = sample[target.name].astype("category" if subject.has_classes else float)
+    features = sample[[name for name in sample if name not in roles | profiled.unused]]
+    values = sample[target.name].astype("category" if profiled.has_classes else float)
     leaks = settling_columns(features, values) if target.present else []
     advice = "known before the target is, list {} in `prepare.ignore`."
     if not leaks:
@@ -180,4 +180,4 @@ def _leaks(subject: Subject, target: Sketch) -> Iterator[Outcome]:
         if second:
             both = f"{first!r} and {second[0]!r} together give the target away."
             message = f"{both} Unless both are {advice.format('the later')}"
-        yield Outcome("target_leak", False, message, first, count=subject.data.rows)
+        yield Outcome("target_leak", False, message, first, count=profiled.data.rows)

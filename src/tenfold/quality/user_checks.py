@@ -10,7 +10,6 @@ from tenfold.config.checks import Check
 from tenfold.config.mistakes import suggest
 from tenfold.quality import named_expectations as named
 from tenfold.quality.clock import fresh_since, newest_time
-from tenfold.quality.columns import Column
 from tenfold.quality.dataset import NO_ROWS, Rows
 from tenfold.quality.drift import same_kind
 from tenfold.quality.engine import Engine, NotApplicableError
@@ -19,23 +18,25 @@ from tenfold.quality.outcome import Outcome, counted, listed, percent, shortened
 from tenfold.quality.parts import key_name
 from tenfold.quality.places import MOST_SAMPLES, group_samples
 from tenfold.quality.profile import spell_time
+from tenfold.quality.profiled_data import ProfiledData
 from tenfold.quality.repeats import Repeats
 from tenfold.quality.row_rules import is_judged_by_rows
 from tenfold.quality.rules import Rule
-from tenfold.quality.subject import Subject
+from tenfold.quality.series import Column
 
 _ON_VALUES = ("type", "range", "values", "pattern", "unique", "references")
 # Beyond so many rows with equal keys, a chance collision cannot have decided the verdict.
 _MOST_CONFIRMED = 200_000
+_NO_KEYS = pd.Index([], dtype="str")
 
 
 class UserChecks:
     """`keys` has the values of each column that a `references` check names, as text."""
 
     def __init__(
-        self, subject: Subject, engine: Engine, now: float, keys: dict[str, pd.Index]
+        self, profiled: ProfiledData, engine: Engine, now: float, keys: dict[str, pd.Index]
     ) -> None:
-        self._subject, self._data, self._sketches = subject, subject.data, subject.sketches
+        self._profiled, self._data, self._sketches = profiled, profiled.data, profiled.sketches
         self._engine, self._now, self._keys = engine, now, keys
 
     def outcomes(self, rules: list[Rule]) -> Iterator[Outcome]:
@@ -70,7 +71,7 @@ class UserChecks:
         return Outcome("", True, f"There is a column {rule.check.column!r}.")
 
     def _by_rows(self, rule: Rule) -> Outcome:
-        breaches = self._subject.breaches(rule.place)
+        breaches = self._profiled.breaches(rule.place)
         if breaches.obstacle:
             raise NotApplicableError(breaches.obstacle)
         return _short_form_outcome(rule, breaches.rows)
@@ -101,7 +102,7 @@ class UserChecks:
         return replace(outcome, samples=group_samples(self._data, groups, rule.columns, len(rows)))
 
     def _repeated(self, rule: Rule, *, with_gaps: bool) -> tuple[Repeats, Rows]:
-        repeats = Repeats(lambda: self._subject.keys(key_name(rule)), self._data.rows)
+        repeats = Repeats(lambda: self._profiled.keys(key_name(rule)), self._data.rows)
         return repeats, repeats.rows(None if with_gaps else repeats.keys != MISSING_KEY)
 
     def _max_missing(self, rule: Rule) -> Outcome:
@@ -122,7 +123,7 @@ class UserChecks:
 
     def _fresh(self, rule: Rule) -> Outcome:
         check = rule.check
-        newest = newest_time(self._subject.latest_times, check.column)
+        newest = newest_time(self._profiled.latest_times, check.column)
         if newest is None:
             raise NotApplicableError("there are no dates.")
         passed = self._engine.within(newest, low=fresh_since(str(check.fresh), self._now))
@@ -131,7 +132,10 @@ class UserChecks:
         return Outcome("", passed, f"{subject} is {spell_time(newest)}, which is {age}.")
 
     def _references(self, rule: Rule) -> Outcome:
-        known, sketch = self._keys[str(rule.check.references)], self._sketches[rule.columns[0]]
+        known, sketch = (
+            self._keys.get(str(rule.check.references), _NO_KEYS),
+            self._sketches[rule.columns[0]],
+        )
 
         def unknown(labels: pd.Series) -> Rows:
             return np.flatnonzero(known.get_indexer(labels) < 0)
@@ -151,7 +155,7 @@ class UserChecks:
                 suspects = self._data.take(rows, rule.columns)
                 rows = rows[named.judge(check, suspects, self._engine).blamed()]
             return _named_outcome(rule, not len(rows), rows)
-        found = self._subject.breaches(rule.place)
+        found = self._profiled.breaches(rule.place)
         if found.obstacle:
             raise NotApplicableError(found.obstacle)
         if not found.selected and named.condition_of(check):

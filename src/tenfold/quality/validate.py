@@ -11,7 +11,6 @@ from tenfold.config.settings import DatasetSettings
 from tenfold.config.values import Severity
 from tenfold.errors import ConfigError
 from tenfold.quality.clock import future_starts
-from tenfold.quality.columns import as_text
 from tenfold.quality.comparison import compare
 from tenfold.quality.dataset import NO_ROWS, Rows
 from tenfold.quality.drift import if_intended
@@ -19,10 +18,11 @@ from tenfold.quality.engine import Engine
 from tenfold.quality.findings import Findings
 from tenfold.quality.outcome import Outcome, counted, judged, listed, percent
 from tenfold.quality.profile import profile_tables
+from tenfold.quality.profiled_data import ProfiledData
 from tenfold.quality.rating_checks import rating_checks
 from tenfold.quality.results import CheckFacts, Validated
 from tenfold.quality.rules import refuse_unusable, rules_of
-from tenfold.quality.subject import Subject
+from tenfold.quality.series import as_text
 from tenfold.quality.table_checks import learnable, table_checks
 from tenfold.quality.user_checks import UserChecks, row_count
 from tenfold.store.stages import Output
@@ -87,28 +87,28 @@ def refuse_unusable_settings(settings: DatasetSettings) -> None:
     refuse_unusable(settings.checks)
 
 
-def validate(subject: Subject, context: Context) -> Output:
+def validate(profiled: ProfiledData, context: Context) -> Output:
     """The tables and facts of a `Validated`."""
-    data, settings = subject.data, subject.settings
+    data, settings = profiled.data, profiled.settings
     engine, findings = Engine(), Findings(data)
-    tables = profile_tables(subject.profiles)
+    tables = profile_tables(profiled.profiles)
 
     present = _has_rows(data.rows, engine)
     findings.add(present)
-    own = UserChecks(subject, engine, context.now, context.keys)
+    own = UserChecks(profiled, engine, context.now, context.keys)
     for outcome in own.outcomes(rules_of(settings.checks)):
         findings.add(outcome)
     if present.passed:
         by_kind = table_checks if data.head.kind == "table" else rating_checks
-        _add_defaults(findings, _completeness(subject, context, engine), settings)
-        _add_defaults(findings, by_kind(subject, engine), settings)
-        _add_defaults(findings, _future(subject, context.now, engine), settings)
+        _add_defaults(findings, _completeness(profiled, context, engine), settings)
+        _add_defaults(findings, by_kind(profiled, engine), settings)
+        _add_defaults(findings, _future(profiled, context.now, engine), settings)
         if context.reference:
-            outcomes, drift = compare(subject, context.reference, engine)
+            outcomes, drift = compare(profiled, context.reference, engine)
             _add_defaults(findings, outcomes, settings)
             tables |= drift
 
-    quarantined = _quarantine(findings, subject, engine)
+    quarantined = _quarantine(findings, profiled, engine)
     if len(quarantined):
         tables[Validated.quarantine] = pd.DataFrame({"row": quarantined})
     failed, errors = findings.failed(), findings.errors
@@ -133,11 +133,11 @@ def _has_rows(count: int, engine: Engine) -> Outcome:
     return Outcome("rows", passed, "There are rows." if passed else "There are no rows.")
 
 
-def _completeness(subject: Subject, context: Context, engine: Engine) -> Iterator[Outcome]:
+def _completeness(profiled: ProfiledData, context: Context, engine: Engine) -> Iterator[Outcome]:
     """A query or a folder loses rows and columns without anybody's having edited a file."""
-    data = subject.data
+    data = profiled.data
     for name, parts in context.lost_columns.items():
-        if name not in subject.settings.allow_changes:
+        if name not in profiled.settings.allow_changes:
             fault = f"{name!r} is in earlier parts, but not in {listed(parts)}. {if_intended(name)}"
             yield Outcome("drift_lost_columns", False, fault, name, count=len(parts))
     if len(data.parts) > 1:
@@ -157,19 +157,21 @@ def _completeness(subject: Subject, context: Context, engine: Engine) -> Iterato
         yield Outcome("shrunken", passed, "The source has not shrunk by half." if passed else fault)
 
 
-def _future(subject: Subject, now: float, engine: Engine) -> Iterator[Outcome]:
+def _future(profiled: ProfiledData, now: float, engine: Engine) -> Iterator[Outcome]:
     last_present = float(np.nextafter(future_starts(now), 0))
-    latest = subject.latest_times
+    latest = profiled.latest_times
     ahead = engine.outside(list(latest.values()), high=last_present)
     for place, name in enumerate(latest):
-        rows = subject.data.rows_outside(name, -np.inf, last_present) if place in ahead else NO_ROWS
+        rows = (
+            profiled.data.rows_outside(name, -np.inf, last_present) if place in ahead else NO_ROWS
+        )
         fault = f"{name!r} lies in the future in {counted(len(rows), 'row')}."
         yield judged("future_times", rows, name, f"No {name!r} lies in the future.", fault)
 
 
-def _quarantine(findings: Findings, subject: Subject, engine: Engine) -> Rows:
+def _quarantine(findings: Findings, profiled: ProfiledData, engine: Engine) -> Rows:
     """The rows to train without: all those behind the errors, or none."""
-    settings, rows = subject.settings, np.flatnonzero(findings.at_fault)
+    settings, rows = profiled.settings, np.flatnonzero(findings.at_fault)
     if not (settings.quarantine and findings.only_rows_are_at_fault):
         return NO_ROWS
     share = len(rows) / len(findings.at_fault)
@@ -178,7 +180,7 @@ def _quarantine(findings: Findings, subject: Subject, engine: Engine) -> Rows:
         message = f"{amount}: too many for a quarantine of {percent(settings.quarantine)}."
         findings.add(Outcome("quarantine", False, message, count=len(rows)))
         return NO_ROWS
-    for outcome in _checks_of_the_rest(subject, rows, engine):
+    for outcome in _checks_of_the_rest(profiled, rows, engine):
         if not outcome.passed and outcome.severity == "error":
             message = f"{amount} cannot be quarantined. Without them: {outcome.message}"
             findings.add(Outcome("quarantine", False, message, count=len(rows)))
@@ -189,14 +191,14 @@ def _quarantine(findings: Findings, subject: Subject, engine: Engine) -> Rows:
     return rows
 
 
-def _checks_of_the_rest(subject: Subject, removed: Rows, engine: Engine) -> Iterator[Outcome]:
-    count, target = subject.data.rows - len(removed), subject.target
+def _checks_of_the_rest(profiled: ProfiledData, removed: Rows, engine: Engine) -> Iterator[Outcome]:
+    count, target = profiled.data.rows - len(removed), profiled.target
     yield _has_rows(count, engine)
     if target:
-        gone = as_text(subject.data.take(removed, [target.name])[target.name]).value_counts()
+        gone = as_text(profiled.data.take(removed, [target.name])[target.name]).value_counts()
         counts = target.by_label()
         counts -= gone.reindex(counts.index, fill_value=0)
-        yield from learnable(target.name, counts, subject.has_classes, engine)
-    for rule in rules_of(subject.settings.checks):
+        yield from learnable(target.name, counts, profiled.has_classes, engine)
+    for rule in rules_of(profiled.settings.checks):
         if rule.form == "row_count":
             yield row_count(rule.check, count, engine)

@@ -145,7 +145,7 @@ def _blaming(other: Job) -> Iterator[None]:
 
 
 def _distinct_values(ingested: Ingested, name: str, column: str) -> list[str]:
-    from tenfold.quality.columns import Column
+    from tenfold.quality.series import Column
 
     if column not in ingested.about.columns:
         raise ConfigError(

@@ -12,10 +12,11 @@ from tenfold.problems.tabular.task import is_quantity
 from tenfold.quality import dataset, parts
 from tenfold.quality import validate as checks
 from tenfold.quality.clock import clock_state
+from tenfold.quality.engine import Engine
+from tenfold.quality.profiled_data import ProfiledData, target_of
 from tenfold.quality.results import ProfiledPart, ReferencedKeys, Validated
 from tenfold.quality.rules import rules_of
 from tenfold.quality.sketches import Sketch
-from tenfold.quality.subject import Subject, target_of
 from tenfold.stages.keys import StageKey, job_folder, reuse_or_compute, stage_key
 from tenfold.store.files import hash_value
 from tenfold.store.ingested import Ingested, Part
@@ -46,12 +47,14 @@ def parts_to_profile(job: Job, ingested: Ingested) -> list[list[Part]]:
 
 def profile_parts(job: Job, ingested: Ingested, wanted: list[Part]) -> list[ProfiledPart]:
     checks.refuse_unusable_settings(job.settings)
-    head, rules = ingested.layout(), rules_of(job.settings.checks)
+    head, rules, engine = ingested.layout(), rules_of(job.settings.checks), Engine()
 
     def compute(part: Part) -> Output:
         log.debug("%s: checking %s", job.name, part.name)
         target = target_of(head, job.settings)
-        return parts.profile_part(_readable(ingested, part), head, target, rules).to_output()
+        return parts.profile_part(
+            _readable(ingested, part), head, target, rules, engine
+        ).to_output()
 
     return [
         reuse_or_compute(job, key, partial(compute, part)).view(ProfiledPart)
@@ -75,17 +78,17 @@ def validate(
     data that is compared with this.
     """
     settings = job.settings
-    selection = _selection(job, ingested)
+    selection = _selection(job, ingested, reference)
 
     def compute() -> Output:
         log.debug("%s: checking", job.name)
         checks.refuse_unusable_settings(settings)
-        subject, stages = _subject(job, ingested, forced_already=profiled)
+        data, stages = _joined(job, ingested, forced_already=profiled)
         context = checks.Context(
             now, reference, _by_name(keys), ingested.lost_columns, selection, name
         )
         uses = sorted({stage.path.relative_to(job_folder(job)).as_posix() for stage in stages})
-        return replace(checks.validate(subject, context), uses=uses)
+        return replace(checks.validate(data, context), uses=uses)
 
     # Of the protocol, only the columns that it names matter to the checks.
     columns = settings.prepare, settings.evaluate.group, settings.evaluate.time, settings.read.types
@@ -102,9 +105,9 @@ def validate(
     return reuse_or_compute(job, key, compute).view(Validated)
 
 
-def _subject(
+def _joined(
     job: Job, ingested: Ingested, *, forced_already: bool
-) -> tuple[Subject, list[ProfiledPart]]:
+) -> tuple[ProfiledData, list[ProfiledPart]]:
     settings, listed = job.settings, ingested.parts
     if ingested.in_parts:
         readable = [_readable(ingested, part) for part in listed]
@@ -121,14 +124,15 @@ def _subject(
             data = dataset.Dataset(data.head, [part.held() for part in data.parts])
         given = data.head, target_of(data.head, settings), rules_of(settings.checks)
         profiles = [parts.profile_part(part, *given) for part in data.parts if part.rows]
-    return Subject(data, settings, profiles, partial(_is_quantity, job)), stages
+    return ProfiledData(data, settings, profiles, partial(_is_quantity, job)), stages
 
 
-def _selection(job: Job, ingested: Ingested) -> str | None:
+def _selection(job: Job, ingested: Ingested, reference: Validated | None) -> str | None:
     """What chose the rows of a query or of a folder. With another, fewer rows are no surprise."""
-    settings = job.settings
-    if settings.sql or (ingested.in_parts and "file" in ingested.layout().origin):
-        return hash_value(settings.sql and settings.sql.query, settings.window)
+    sql = job.settings.sql
+    had_parts = reference and reference.about.selection  # a folder may be down to one file
+    if sql or had_parts or (ingested.in_parts and "file" in ingested.layout().origin):
+        return hash_value(sql and sql.query, job.settings.window)
     return None
 
 

@@ -1,4 +1,4 @@
-"""Signs that a column is not what it seems."""
+"""Slips among a column's labels: words among numbers, and one label spelt in two ways."""
 
 from typing import Protocol
 
@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tenfold.quality.columns import parse_numbers
+from tenfold.quality.series import parse_numbers
 
 _NO_LABELS = np.empty(0, np.intp)
 _FREE_TEXT_LABELS = 100_000

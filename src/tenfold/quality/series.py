@@ -106,7 +106,6 @@ class Column:
     def label_keys(self) -> Keys:
         return text_keys(self.labels)
 
-    @cached_property
     def keys(self) -> Keys:
         """Equal where the values are, in any batch of the data. See `hashing`."""
         if not self.is_ordered:

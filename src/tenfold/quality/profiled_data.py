@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from tenfold.config.settings import DatasetSettings
-from tenfold.quality.columns import Column
 from tenfold.quality.dataset import NO_ROWS, Dataset
 from tenfold.quality.hashing import Keys
 from tenfold.quality.parts import PackedBreaches, PartProfile
 from tenfold.quality.profile import describe
 from tenfold.quality.row_rules import Breaches
+from tenfold.quality.series import Column
 from tenfold.quality.sketches import RunningSketches, Sketch, sketch_of
 from tenfold.readers.identifiers import find_identifiers
 from tenfold.readers.reading import Reading
@@ -27,7 +27,7 @@ def target_of(head: Reading, settings: DatasetSettings) -> str | None:
     return name if head.kind == "table" and name in head.frame else None
 
 
-class Subject:
+class ProfiledData:
     """`parts` has a profile for each part of the data that has rows."""
 
     def __init__(
