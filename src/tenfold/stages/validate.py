@@ -2,6 +2,7 @@
 
 import logging
 import math
+from contextlib import suppress
 from functools import partial
 
 import pandas as pd
@@ -18,9 +19,11 @@ from tenfold.quality.results import ProfiledPart, ReferencedKeys, Validated
 from tenfold.quality.rules import rules_of
 from tenfold.quality.sketches import Sketch
 from tenfold.stages.keys import StageKey, job_folder, reuse_or_compute, stage_key
+from tenfold.store.documents import DamagedError
 from tenfold.store.files import hash_value
 from tenfold.store.ingested import Ingested, Part
-from tenfold.store.stages import MANIFEST, Output
+from tenfold.store.layout import dataset_folder
+from tenfold.store.stages import MANIFEST, Output, open_stage
 
 log = logging.getLogger(__name__)
 _MOST_TASKS, _MOST_DASK_TASKS = 16, 256
@@ -78,7 +81,7 @@ def validate(
     data that is compared with this.
     """
     settings = job.settings
-    selection = _selection(job, ingested, reference)
+    selection = None if name else _selection(job, ingested, reference)
 
     def compute() -> Output:
         log.debug("%s: checking", job.name)
@@ -129,6 +132,10 @@ def _joined(
 
 def _selection(job: Job, ingested: Ingested, reference: Validated | None) -> str | None:
     """What chose the rows of a query or of a folder. With another, fewer rows are no surprise."""
+    if "validate" in job.replays:  # a run's record does not hold the query
+        folder = dataset_folder(job.project, job.name) / job.replays["validate"]
+        with suppress(DamagedError):  # the comparison names the damage
+            return open_stage(folder, checked=False).view(Validated).about.selection
     sql = job.settings.sql
     had_parts = reference and reference.about.selection  # a folder may be down to one file
     if sql or had_parts or (ingested.in_parts and "file" in ingested.layout().origin):
