@@ -18,13 +18,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     from tenfold.cli.tables import records, show
-    from tenfold.serving.recommender import Current, explore_tag
+    from tenfold.serving.recommended_items import explore_tag
+    from tenfold.serving.recommender import RunRecommender
 
     project, side = open_project(arguments.directory), "item" if arguments.user is None else "user"
     if arguments.tag is not None:
         tables = explore_tag(project, arguments.name, arguments.tag, arguments.n)
     else:
-        current, wanted = Current(project, arguments.name), getattr(arguments, side)
+        current, wanted = RunRecommender.current(project, arguments.name), getattr(arguments, side)
         tables = {f"{side}s": current.similar(side, wanted, arguments.n, arguments.similarity)}
     if next(iter(tables.values())).empty:
         warn("Nothing has a similarity above 0 to it, by this measure.")

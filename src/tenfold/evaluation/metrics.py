@@ -129,6 +129,8 @@ _METRICS = [
         meaning="how near the top of a user's list the held-out items that they liked come, "
         "from 0 to 1",
     ),
+    Metric("returning_ndcg", "returning users' nDCG", 1),
+    Metric("returning_liked_ndcg", "returning users' liked nDCG", 1),
     Metric("newcomer_ndcg", "newcomer nDCG", 1),
     Metric("newcomer_liked_ndcg", "newcomer liked nDCG", 1),
     Metric("precision", "precision", 1),

@@ -1,4 +1,4 @@
-"""One person's small file of items, with or without ratings."""
+"""A small file of items: one person's, with or without ratings, or a filter for lists."""
 
 from functools import partial
 from pathlib import Path
@@ -10,23 +10,20 @@ from tenfold.config.values import ColumnType
 from tenfold.errors import DataError
 from tenfold.readers.load import read_source
 from tenfold.readers.ratings import likely_roles
+from tenfold.readers.reading import Reading
+
+
+def read_items(path: Path) -> list[str]:
+    """The ids or titles in a file, which may be empty."""
+    if path.is_file() and not path.read_bytes().strip():
+        return []
+    data, roles = _read(path, {"item": "text"})
+    return data.frame[roles["item"]].dropna().astype("str").tolist()
 
 
 def read_own_ratings(path: Path, scale: tuple[float, float] | None) -> pd.DataFrame:
     """`item`, as text, and `rating` if the file has it and there is a scale. The latest is last."""
-    read, settings = partial(read_source, path, shown_as=path.name), ReadSettings(kind="table")
-    data = read(settings)
-    roles = likely_roles(list(data.frame), {})
-    if "item" not in roles:
-        if len(data.frame.columns) > 2:
-            raise DataError(
-                f"{path.name} names no column of items.", "Give it `item` and `rating`."
-            )
-        roles = {role: role for role in ("item", "rating")[: len(data.frame.columns)]}
-        settings = ReadSettings(kind="table", names=list(roles))
-    if data.kind == "table":  # again, so that an id such as 1.10 keeps its spelling
-        types: dict[str, ColumnType] = {"item": "text", "rating": "number"}
-        data = read(settings, hints={roles[r]: kind for r, kind in types.items() if r in roles})
+    data, roles = _read(path, {"item": "text", "rating": "number"})
     if "user" in roles and data.frame[roles["user"]].nunique() > 1:
         raise DataError(f"{path.name} has several users.", "Give one person's ratings.")
     own = pd.DataFrame({"item": data.frame[roles["item"]].astype("str")})
@@ -39,3 +36,18 @@ def read_own_ratings(path: Path, scale: tuple[float, float] | None) -> pd.DataFr
         if rows.any():
             raise DataError(f"{path.name}, line {data.origin['line'][rows].iloc[0]}: {fault}.")
     return own.iloc[data.frame[roles["time"]].argsort(kind="stable")] if "time" in roles else own
+
+
+def _read(path: Path, types: dict[str, ColumnType]) -> tuple[Reading, dict[str, str]]:
+    """The file, and the column for each role. With no header, it has items and then ratings."""
+    read, settings = partial(read_source, path, shown_as=path.name), ReadSettings(kind="table")
+    data = read(settings)
+    roles = likely_roles(list(data.frame), {})
+    if "item" not in roles:
+        if len(data.frame.columns) > 2:
+            raise DataError(f"{path.name} names no column of items.", "Call one `item`.")
+        roles = {role: role for role in ("item", "rating")[: len(data.frame.columns)]}
+        settings = ReadSettings(kind="table", names=list(roles))
+    if data.kind == "table":  # again, so that an id such as 1.10 keeps its spelling
+        data = read(settings, hints={roles[r]: kind for r, kind in types.items() if r in roles})
+    return data, roles

@@ -137,6 +137,11 @@ class Recommender:
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet.", "Call `fit`.")
         return self.data_
 
+    @property
+    def orders_by_rating(self) -> bool:
+        """Whether, given ratings, its lists go by those that it predicts."""
+        return self.predicts and not self._ignores_ratings()
+
     def estimate(self, profiles: Profiles, rows: Array, items: Array) -> tuple[Array, Array]:
         """Ratings and fallback flags for pairs of a profile's row and an item, or of -1."""
         if not self.predicts or self.data.scale is None:

@@ -110,12 +110,16 @@ class Popular(Recommender):
 
     personal = False
 
+    @property
+    def merit(self) -> Array:
+        """Each item's score."""
+        return self.tables_["popularity"]["users"].to_numpy()
+
     def _learn(self) -> Tables:
         return {"popularity": pd.DataFrame({"users": self.data.popularity})}
 
     def _top(self, profiles: Profiles, n: int, allowed: Array) -> csr_array:
-        users = self.tables_["popularity"]["users"].to_numpy()
-        return top_by_merit(users, profiles.ratings, allowed, n)
+        return top_by_merit(self.merit, profiles.ratings, allowed, n)
 
 
 @dataclass(eq=False)

@@ -39,16 +39,26 @@ class Ids:
 
     def known_codes(self, ids: Any) -> Array:
         """The codes of one id or several, all of which must be known."""
-        ids = ids if pd.api.types.is_list_like(ids) else [ids]
+        ids = as_list(ids)
         codes = self.codes(ids)
         if (codes < 0).any():
-            unknown = str(list(ids)[np.argmin(codes)])
+            unknown = str(ids[np.argmin(codes)])
             examples = ", ".join(map(repr, self.texts[:3]))
             raise DataError(
                 f"unknown {self.side} {unknown!r}: it is not in the training data.",
                 f"Ids are matched as they are written, such as {examples}.",
             )
         return codes
+
+
+def as_list(ids: Any) -> list[Any]:
+    """From one id or several."""
+    return list(ids) if pd.api.types.is_list_like(ids) else [ids]
+
+
+def distinct_texts(ids: Any) -> pd.Index:
+    """One id or several, as they are written, in order of their first mention."""
+    return _spell(_factorize(as_list(ids))[1]).unique()
 
 
 def encode(side: str, ids: Any) -> tuple[Ids, Array]:

@@ -1,7 +1,7 @@
 """Who has what: the checked, encoded form of a frame of ratings."""
 
 import warnings
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -47,8 +47,8 @@ class Interactions:
     # These two have a value for each of the matrix's entries.
     weights: Array | None = None  # how often, or how many
     times: Array | None = None  # the latest, in any unit
-    user_features: list[csr_array] = field(default_factory=list)  # see `feature_groups`
-    item_features: list[csr_array] = field(default_factory=list)
+    user_side: pd.DataFrame | None = None  # see `side_data.describe`
+    item_side: pd.DataFrame | None = None
 
     @cached_property
     def popularity(self) -> Array:

@@ -1,30 +1,16 @@
 """What is known of users and items besides their ratings, as groups of 0/1 features."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
 from tenfold.models.recommenders.ids import Ids
-from tenfold.models.recommenders.interactions import Interactions, require_columns
+from tenfold.models.recommenders.interactions import require_columns
 from tenfold.models.recommenders.products import ones_like
 
 _BIN_WIDTH = 5  # years, of age or of release
 _SPAN_OF_YEARS = range(20, 151)
 _QUANTILES = 10
-
-
-def attach(
-    data: Interactions, users: pd.DataFrame | None, items: pd.DataFrame | None
-) -> Interactions:
-    if users is not None:
-        groups = feature_groups(describe(data.users, users), len(data.users))
-        data = replace(data, user_features=groups)
-    if items is not None:
-        groups = feature_groups(describe(data.items, items), len(data.items))
-        data = replace(data, item_features=groups)
-    return data
 
 
 def describe(ids: Ids, table: pd.DataFrame) -> pd.DataFrame:
@@ -44,10 +30,10 @@ def describe(ids: Ids, table: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(found, ignore_index=True).astype(types)
 
 
-def feature_groups(described: pd.DataFrame, width: int) -> list[csr_array]:
+def feature_groups(described: pd.DataFrame | None, width: int) -> list[csr_array]:
     """For each group, a row of owners for each feature. One owner's feature tells nothing."""
     groups = []
-    for _, rows in described.groupby("group"):
+    for _, rows in () if described is None else described.groupby("group"):
         entries = np.ones(len(rows)), (rows["feature"], rows["code"])
         owners = ones_like(csr_array(entries, shape=(rows["feature"].max() + 1, width)))
         if (shared := np.diff(owners.indptr) > 1).any():

@@ -8,7 +8,7 @@ import pandas as pd
 from tenfold.config.mistakes import suggest
 from tenfold.errors import DataError
 from tenfold.models.recommenders import ItemKNN
-from tenfold.store.stages import Stage
+from tenfold.store.ingested import Ingested
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,10 @@ class Tags:
         return links.assign(rank=np.arange(len(links)) + 1)[["rank", "item", "users"]]
 
 
-def load_tags(ingested: Stage) -> Tags | None:
-    if "tags" not in ingested.manifest.facts["columns"]:
+def load_tags(ingested: Ingested) -> Tags | None:
+    if "tags" not in ingested.about.columns:
         return None
-    rows = ingested.table("data", ["user", "item", "tags"]).explode("tags").dropna()
+    rows = ingested.frame(["user", "item", "tags"]).explode("tags").dropna()
     if rows.empty:
         return None
     rows = rows.rename(columns={"tags": "tag"}).astype({"tag": "str"}).drop_duplicates()

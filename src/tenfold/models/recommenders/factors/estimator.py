@@ -1,6 +1,6 @@
 """The factor model as a recommender: fitting it, predicting, and folding in a newcomer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -75,7 +75,11 @@ class Factors(Recommender):
         users, items : `user` or `item`, and any columns that describe them. Text may hold several
             values, joined by `|`. Numbers are binned.
         """
-        data = side_data.attach(self._interactions(ratings, y), users, items)
+        data = self._interactions(ratings, y)
+        if users is not None:
+            data = replace(data, user_side=side_data.describe(data.users, users))
+        if items is not None:
+            data = replace(data, item_side=side_data.describe(data.items, items))
         return self.restore(data, None)
 
     def evidence(self, profile: Profiles, items: Array) -> tuple[Ids, csr_array]:

@@ -1,12 +1,14 @@
 """Running the Gibbs sampler, and keeping the means of stretches of its sweeps."""
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 
 from tenfold.models.recommenders.factors.kernels import Array, Draws, Observed, Side, sweep
 from tenfold.models.recommenders.factors.posterior import Posterior
 from tenfold.models.recommenders.interactions import Interactions
 from tenfold.models.recommenders.products import from_lengths, lengths, row_of_entries
+from tenfold.models.recommenders.side_data import feature_groups
 
 _BURN_IN = 20  # sweeps
 _FIRST_SPREAD = 0.1
@@ -20,19 +22,19 @@ class _Chain:
     def __init__(
         self,
         others: csr_array,
-        side_data: list[csr_array],
+        side_data: pd.DataFrame | None,
         rank: int,
         firmness: float,
         random: np.random.Generator,
     ) -> None:
-        """`others` and each of `side_data` have a row of owners for each feature."""
+        """`others` has a row for each of the other side, with the owners that it has met."""
         width = others.shape[1] + 1
         self.random, self.firmness = random, firmness
         self.counts = np.bincount(others.indices, minlength=width)
         # Features with as many owners go together, which the processor predicts better.
         self.rated_order = _shortest_first(others)
         groups = [_own_ids(self.counts), others[self.rated_order]]
-        groups += [group[_shortest_first(group)] for group in side_data]
+        groups += [group[_shortest_first(group)] for group in feature_groups(side_data, width)]
         sizes = np.array([group.shape[0] for group in groups])
         owned = np.array([np.bincount(group.indices, minlength=width) for group in groups])
         owner_counts = np.concatenate([lengths(group) for group in groups])
@@ -82,8 +84,8 @@ def sample(
 ) -> Posterior:
     """`targets` are the standardised ratings."""
     random, matrix = np.random.default_rng(seed), data.matrix
-    users = _Chain(matrix.T.tocsr(), data.user_features, rank, _USER_FIRMNESS, random)
-    items = _Chain(matrix, data.item_features, rank, _ITEM_FIRMNESS, random)
+    users = _Chain(matrix.T.tocsr(), data.user_side, rank, _USER_FIRMNESS, random)
+    items = _Chain(matrix, data.item_side, rank, _ITEM_FIRMNESS, random)
     residuals, rows = targets.astype(np.float32), row_of_entries(matrix)
     for of_users, of_items in zip(users.side.values, items.side.values, strict=True):
         residuals -= of_users[rows] * of_items[matrix.indices]
