@@ -84,37 +84,5 @@ def jackknife(score: Scorer, blocks: NDArray[Any]) -> tuple[float, int]:
     return float(np.sqrt((len(values) - 1) * values.var())), len(values) - 1
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """Paired evidence on two models, with neither scored on a row that it was trained on.
-
-    Each array has one value for each independent unit (a row, or a user), and is above 0 where
-    the unit favours the challenger.
-    """
-
-    on_new_data: NDArray[Any]  # the challenger's gain over the reference, on its own data
-    on_old_data: NDArray[Any]  # the same, on the reference's data
-    # For rows in both files whose label changed: how much better the new label agrees with the
-    # reference's held-out prediction than the old label did.
-    relabelled: NDArray[Any]
-    shared_rows: int
-    unit: str  # what the gains are measured in, such as "accuracy" or "squared error"
-    new_margin: float = 0.0  # a mean loss up to this is put down to chance
-    old_margin: float = 0.0
-    # For rows that only the new file has: below 0 where they contradict the reference outright.
-    additions: NDArray[Any] | None = None
-
-    def as_evidence(self) -> Evidence:
-        new, old = (
-            paired(lambda _: 0, lambda rows, g=g: g[rows].mean(), np.arange(len(g)), margin)
-            for g, margin in (
-                (self.on_new_data, self.new_margin),
-                (self.on_old_data, self.old_margin),
-            )
-        )
-        far = self.additions is not None and len(self.additions) and self.additions.mean() < 0
-        return Evidence("ndcg", new, old, False, [Sign("scale", "Another scale.")] if far else [])
-
-
 class IncomparableError(Exception):
     """Two models answer different questions, so no test can compare them. It says why."""

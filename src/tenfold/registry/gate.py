@@ -74,10 +74,8 @@ def _challenge(
 
         def against(run: str, role: Role = role, model: str = winner.model) -> Evidence:
             reference = _candidate(history, history.load(run), role)
-            found = problem_for(challenger.kind).compare(
-                role, reference, challenger.candidates[model]
-            )
-            return found if isinstance(found, Evidence) else found.as_evidence()
+            own = challenger.candidates[model]
+            return problem_for(challenger.kind).compare(role, reference, own)
 
         anchor = registry.anchors.get(role.name, current.id)
         evidence = found[role.name] = weigh(role.name, current.id, anchor, against, decision)

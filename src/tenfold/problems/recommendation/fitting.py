@@ -1,6 +1,7 @@
 """Fitting a model for one role, or taking up a stored one."""
 
 import json
+from dataclasses import replace
 
 from tenfold.evaluation.tuning import Params
 from tenfold.models.recommenders.base import Tables
@@ -38,7 +39,8 @@ def restore(
         for name in trained.table_names()
         if name.startswith(f"{role}_")
     }
-    return fit(ratings, plan, role, chosen_params(trained, role) | {"n_jobs": n_jobs}, tables)
+    lister = fit(ratings, plan, role, chosen_params(trained, role) | {"n_jobs": n_jobs}, tables)
+    return replace(lister, withholds=lister.fills)
 
 
 def chosen_params(trained: Stage, role: str) -> Params:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from tenfold.evaluation.facts import Live, Sign
 from tenfold.evaluation.protocols import Role
@@ -30,7 +31,6 @@ def list_evidence(old: Version, new: Version, *, rows_are_new: bool) -> Evidence
     role, was = ranker_of(new.ratings.details), old.candidate.prepared.design.roles[-1]
     # The challenger's reading of the ratings holds for both files.
     before = replace(old.ratings, details=new.ratings.details)
-    live = _live(role, old, new)
     on_new = _on_later_events(old, new) if new.ratings.details.looks_forward else None
     theirs, ours = (each.fitted_on(each.ratings[~each.held]) for each in (old, new))
     fresh = new.ratings[new.held & (new.twins < 0)]
@@ -40,7 +40,7 @@ def list_evidence(old: Version, new: Version, *, rows_are_new: bool) -> Evidence
         on_old=_paired(theirs, ours, before[old.held & still_known(old, new)], _TOLERANCE_ON_OLD),
         rows_are_new=rows_are_new,
         damage=_shuffled(theirs, ours, before[old.held], fresh),
-        live=live,
+        live=_live(was, old, new, theirs),
         same_folds=(was.metric, was.protocol) == (role.metric, role.protocol),
     )
 
@@ -120,11 +120,27 @@ def _clearly_positive(values: Array) -> bool:
     return len(values) > 1 and values.mean() > _CLEAR * values.std(ddof=1) / np.sqrt(len(values))
 
 
-def _live(role: Role, old: Version, new: Version) -> Live | None:
-    """The lists that users did get, against what they went on to like. Ratings have their RMSE."""
+def _live(role: Role, old: Version, new: Version, refit: Lister) -> Live | None:
+    """The lists that users did get, against what they went on to have. Ratings have their RMSE."""
     if new.ratings.rating is not None or not (new.twins < 0).any():
         return None
     lister = old.stored()
     fresh = _of_known_users(lister, new.ratings[new.twins < 0])
     gains = _gains(lister, fresh)
-    return live_score(role.metric, lambda users: gains[users].mean(), np.arange(len(gains)))
+    live = live_score(role.metric, lambda users: gains[users].mean(), np.arange(len(gains)))
+    tested = old.ratings[old.held]
+    if live is None or not (usual := _gains(refit, tested)).any():
+        return live
+    # A user with fewer new items can score less, so the promise is for as few.
+    scores = old.candidate.evaluated.scores.set_index(["protocol", "metric"])["value"]
+    share = _gains(refit, _as_few_as(fresh, tested)).mean() / usual.mean()
+    promised = float(scores[role.protocol, role.metric] * share)
+    return structs.replace(live, rows=len(fresh), promised=promised)
+
+
+def _as_few_as(others: Ratings, pairs: Ratings) -> Ratings:
+    """Some of each user's pairs: as many as a random user has in `others`."""
+    random, counts = np.random.default_rng(0), others.counts()
+    wanted = random.choice(counts[counts > 0], len(pairs.users))
+    order = np.lexsort((random.random(len(pairs)), pairs.user))
+    return pairs[np.argsort(order) - pairs.user.searchsorted(pairs.user) < wanted[pairs.user]]

@@ -29,6 +29,7 @@ class Lister:
     had: Interactions  # see `Ratings.had`
     fills: bool  # format 1 gives the model's own lists, and the popular one only to strangers
     repeat_share: float = USUAL_REPEAT_SHARE  # of a list, where repeats are allowed
+    withholds: bool = False  # what most people dislike; scores are of the model without that help
 
     def for_users(
         self, users: Array, n: int, allowed: Array | None = None, *, repeats: bool = False
@@ -69,7 +70,7 @@ class Lister:
     def _open(self, allowed: Array) -> Array:
         """A model that orders by predicted rating knows already what is disliked."""
         by_rating = self.model.orders_by_rating and self.model.data.scale
-        return allowed & ~self._disliked if self.fills and not by_rating else allowed
+        return allowed & ~self._disliked if self.withholds and not by_rating else allowed
 
     def _popular(
         self, listed: pd.DataFrame, seen: csr_array, n: int, allowed: Array

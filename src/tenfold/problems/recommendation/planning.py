@@ -12,7 +12,7 @@ from tenfold.config.modelling import ModelSettings
 from tenfold.config.settings import DatasetSettings
 from tenfold.errors import ConfigError, TenfoldError
 from tenfold.evaluation.tuning import Params, grid_options
-from tenfold.models.recommenders import EASE, Factors, WeightedEASE
+from tenfold.models.recommenders import EASE, Factors, ItemKNN, WeightedEASE
 from tenfold.models.recommenders.base import require_number
 from tenfold.problems.design import Design, ModelPlan
 from tenfold.problems.recommendation.catalogue import RECOMMENDERS, REPEAT_SHARE, new_recommender
@@ -43,6 +43,8 @@ def plan(design: Design, settings: DatasetSettings) -> list[ModelPlan]:
     if not chosen:
         usable = (name for name in _USUAL if details.scale or RECOMMENDERS[name].ranks)
         chosen = {name: ModelSettings() for name in usable}
+        if details.scale:  # a yardstick, which tuning would not make the winner of either role
+            chosen["item_knn"] = ModelSettings(params={"k": ItemKNN.k})
         for name, steps in details.neighbour_steps.items():
             if steps > _MOST_NEIGHBOUR_STEPS:
                 del chosen[name]
@@ -93,9 +95,8 @@ def _check(plan: ModelPlan) -> None:
 
 
 def _item_knn(rows: int, details: Details, given: Params) -> _Defaults:
-    """With ratings it is a yardstick, which tuning would not make the winner of either role."""
-    tunes = rows in _ROWS_TO_TUNE and details.scale is None
-    return _Defaults(grid={"similarity": ["tanimoto", "cosine"], "k": [30, 100]} if tunes else {})
+    similarities = {"similarity": ["tanimoto", "jaccard"]} if details.scale else {}  # alike on ones
+    return _Defaults(grid=similarities | {"k": [30, 100]} if rows in _ROWS_TO_TUNE else {})
 
 
 def _ease(rows: int, details: Details, given: Params) -> _Defaults:

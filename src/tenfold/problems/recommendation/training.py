@@ -92,7 +92,7 @@ class _Trials:
         gains = gains[~np.isnan(gains)]
         if len(gains) < 2:
             return np.nan
-        return float(gains.mean() - self.sides.forward * gains.std(ddof=1) / np.sqrt(len(gains)))
+        return float(gains.mean() - gains.std(ddof=1) / np.sqrt(len(gains)))
 
     def _ndcg(self, params: Params) -> Array:
         if (key := repr(params)) not in self.gains:
