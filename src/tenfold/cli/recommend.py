@@ -49,7 +49,7 @@ def main(arguments: Namespace) -> int:
     else:
         lists = recommender.recommend(arguments.user, **options)
     if arguments.user is not None and not recommender.knows(arguments.user):
-        warn(f"Unknown user {arguments.user!r}: the list is what has been popular lately.")
+        warn(f"unknown user {arguments.user!r}: the list is what has been popular lately.")
     if lists.empty:
         warn("The model has nothing new to suggest.")
     if output or arguments.all or arguments.json or not sys.stdout.isatty():

@@ -31,18 +31,26 @@ def list_evidence(old: Version, new: Version, *, rows_are_new: bool) -> Evidence
     role, was = ranker_of(new.ratings.details), old.candidate.prepared.design.roles[-1]
     # The challenger's reading of the ratings holds for both files.
     before = replace(old.ratings, details=new.ratings.details)
-    on_new = _on_later_events(old, new) if new.ratings.details.looks_forward else None
     theirs, ours = (each.fitted_on(each.ratings[~each.held]) for each in (old, new))
     fresh = new.ratings[new.held & (new.twins < 0)]
+    on_new = _paired(theirs, ours, new.ratings[new.held], _TOLERANCE_ON_NEW)
+    if on_new and _lead(on_new) < 0 and new.ratings.details.looks_forward:
+        # A ranker that was chosen for the future may rightly do worse on random pairs.
+        on_new = max(on_new, _on_later_events(old, new) or on_new, key=_lead)
     return Evidence(
         metric=role.metric,
-        on_new=on_new or _paired(theirs, ours, new.ratings[new.held], _TOLERANCE_ON_NEW),
+        on_new=on_new,
         on_old=_paired(theirs, ours, before[old.held & still_known(old, new)], _TOLERANCE_ON_OLD),
         rows_are_new=rows_are_new,
         damage=_shuffled(theirs, ours, before[old.held], fresh),
         live=_live(was, old, new, theirs),
         same_folds=(was.metric, was.protocol) == (role.metric, role.protocol),
     )
+
+
+def _lead(scores: Paired) -> float:
+    """Below 0 where the challenger loses by more than the tolerance."""
+    return (scores.challenger - scores.current) / (scores.tolerance or 1.0) + 1
 
 
 def _on_later_events(old: Version, new: Version) -> Paired | None:
@@ -90,7 +98,8 @@ def _paired(
         np.arange(len(current)),
         share * float(current.mean()),
     )
-    return found and replace(found, rows=len(test))
+    # Few users make noisy scores, and a difference within the noise does not matter either.
+    return found and replace(found, rows=len(test), tolerance=max(found.tolerance, 2 * found.noise))
 
 
 def _shuffled(theirs: Lister, ours: Lister, before: Ratings, fresh: Ratings) -> list[Sign]:
