@@ -7,6 +7,7 @@ silence_telemetry()
 from tenfold.config.job import Job, open_job  # noqa: E402
 from tenfold.flows.graph import build_models, check_data  # noqa: E402
 from tenfold.flows.reports import report, verify  # noqa: E402
+from tenfold.flows.scoring import score  # noqa: E402
 from tenfold.flows.training import RunFailedError, check, retrain  # noqa: E402
 from tenfold.pipeline.attempt import attempt  # noqa: E402
 
@@ -20,5 +21,6 @@ __all__ = [
     "open_job",
     "report",
     "retrain",
+    "score",
     "verify",
 ]

@@ -1,6 +1,5 @@
 """The flows that take a data set through its stages."""
 
-
 from prefect import flow
 
 from tenfold import tasks
@@ -8,6 +7,7 @@ from tenfold.config.job import Job, open_job
 from tenfold.flows.graph import build_models, check_data
 from tenfold.flows.runner import ProjectTaskRunner
 from tenfold.pipeline.attempt import attempt
+from tenfold.pipeline.batches import BatchResult
 from tenfold.pipeline.result import Result
 from tenfold.runtime.artifacts import publish_result
 from tenfold.runtime.run_logs import forwarding_logs
@@ -17,7 +17,7 @@ from tenfold.runtime.telemetry import silence_telemetry
 class RunFailedError(Exception):
     """Ends a flow run as Failed. `result` has the status, the reasons and the report."""
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Result | BatchResult) -> None:
         super().__init__(f"{result.name}: {result.status}. {' '.join(result.reasons)}".strip())
         self.result = result
 

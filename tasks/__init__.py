@@ -10,6 +10,7 @@ from tenfold.tasks.ingest import ingest, ingest_parts, snapshot  # noqa: E402
 from tenfold.tasks.prepare import prepare  # noqa: E402
 from tenfold.tasks.promote import promote  # noqa: E402
 from tenfold.tasks.report import report  # noqa: E402
+from tenfold.tasks.score import score  # noqa: E402
 from tenfold.tasks.select import select  # noqa: E402
 from tenfold.tasks.train import train  # noqa: E402
 from tenfold.tasks.validate import read_others, validate, validate_parts  # noqa: E402
@@ -24,6 +25,7 @@ __all__ = [
     "promote",
     "read_others",
     "report",
+    "score",
     "select",
     "snapshot",
     "train",

@@ -3,7 +3,7 @@
 from prefect import Task
 
 from tenfold import api, flows
-from tenfold.flows import graph, training
+from tenfold.flows import graph, scoring, training
 
 
 class Done:
@@ -33,7 +33,8 @@ def bypass_prefect(monkeypatch):
     monkeypatch.setattr(Task, "__call__", lambda task, *given: Done(task, given).result())
     monkeypatch.setattr(graph, "wait", lambda futures: None)
     monkeypatch.setattr(training, "publish_result", lambda *_, **__: None)
-    monkeypatch.setattr(api, "_with_server", lambda project, own_process, work: work())
+    monkeypatch.setattr(scoring, "publish_outcome", lambda *_: None)
+    monkeypatch.setattr(api, "_with_server", lambda project, own_process, work, *_: work())
     monkeypatch.setattr(
         api, "_call", lambda project, flow, name, parameters: getattr(flows, flow).fn(**parameters)
     )

@@ -19,6 +19,8 @@ _HOMES = {
     "ChecksFailedError": "tenfold.errors",
     "Result": "tenfold.pipeline.result",
     "check": "tenfold.api",
+    "Model": "tenfold.serving.loaded",
+    "load": "tenfold.serving.loaded",
     "predict": "tenfold.serving.prediction",
     "read": "tenfold.sources.loading",
     "run": "tenfold.api",

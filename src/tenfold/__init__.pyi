@@ -12,6 +12,8 @@ from tenfold.models.recommenders import UserKNN as UserKNN
 from tenfold.models.recommenders import WeightedEASE as WeightedEASE
 from tenfold.models.weka_folds import WekaKFold as WekaKFold
 from tenfold.pipeline.result import Result as Result
+from tenfold.serving.loaded import Model as Model
+from tenfold.serving.loaded import load as load
 from tenfold.serving.prediction import predict as predict
 from tenfold.sources.loading import read as read
 

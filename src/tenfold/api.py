@@ -24,6 +24,7 @@ from tenfold.stages.snapshot import pinned, require_input, store_frame
 if TYPE_CHECKING:
     import pandas as pd
 
+    from tenfold.pipeline.batches import BatchResult
     from tenfold.pipeline.verification import Verification
 
 R = TypeVar("R")
@@ -208,6 +209,23 @@ def _run_job(name: str, job: Job, options: dict[str, Any]) -> Result:
     except Exception as error:  # Prefect's own, such as a server that has gone away
         log.debug("%s: the flow failed", job.name, exc_info=True)
         return _record_failure(job, error)
+
+
+def score_data_set(project: Project, name: str, *, check: bool, force: bool) -> BatchResult:
+    from tenfold.pipeline.batches import score_settings, unchanged_batch
+    from tenfold.pipeline.failures import record_scoring_failure
+
+    score_settings(project, name)
+    if not force and (earlier := unchanged_batch(project, name, check=check)):
+        return earlier
+    parameters = {"name": name, "check": check, "force": force}
+    try:
+        return _with_server(
+            project, True, lambda: _result(project, "score", name, parameters), False
+        )
+    except Exception as error:
+        log.debug("%s: the flow failed", name, exc_info=True)
+        return record_scoring_failure(project, name, describe_error(error))
 
 
 def verify(project: Project, name: str, run: str | None) -> Verification:

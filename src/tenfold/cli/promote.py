@@ -17,7 +17,7 @@ def main(arguments: Namespace) -> int:
     from tenfold.serving.trial import try_out
 
     history = open_history(project, arguments.name)
-    run = promote(history, arguments.run, partial(try_out, history))
+    run = promote(history, arguments.run, partial(try_out, project, history))
     announce(project, run, as_json=arguments.json)
     return 0
 

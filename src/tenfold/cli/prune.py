@@ -23,7 +23,7 @@ def main(arguments: Namespace) -> int:
         prune(project, history, arguments.keep, dry_run=arguments.dry_run)
         for history in open_histories(project, arguments.name)
     ]
-    if not arguments.dry_run and any(each.runs for each in pruned):
+    if not arguments.dry_run and any(each.bytes for each in pruned):
         from tenfold.pipeline.pages import write_index
 
         write_index(project)

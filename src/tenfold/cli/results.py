@@ -39,9 +39,8 @@ def show_results(
             for line in _failure_lines(result, result.failed_checks):
                 say(line)
             if any(failed.samples for failed in result.failed_checks):
-                say(
-                    f"{result.name}: every failing line is in {result.stages['validate'].path}/failing_rows.parquet"
-                )
+                folder = result.stages["validate"].path
+                say(f"{result.name}: every failing line is in {folder}/failing_rows.parquet")
     if reports := [result.report for result in shown if result.report]:
         project = open_project(start)
         page = project.root / reports[0] if len(results) == 1 else index_path(project)
@@ -65,7 +64,7 @@ def _explain(result: Result, *, alone: bool, experiment: bool) -> None:
         or not all(winner.beats_baseline for winner in result.winners)
     ):
         held = "held: " if result.status == "held" else ""
-        warn(f"{name}: {held}{' '.join(result.reasons)}")
+        warn(f"{name}: {held}" + ("\n  " if held else " ").join(result.reasons))
 
 
 def _explain_work(result: Result) -> None:

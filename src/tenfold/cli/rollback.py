@@ -16,5 +16,5 @@ def main(arguments: Namespace) -> int:
     from tenfold.serving.trial import try_out
 
     history = open_history(project, arguments.name)
-    announce(project, rollback(history, partial(try_out, history)), as_json=arguments.json)
+    announce(project, rollback(history, partial(try_out, project, history)), as_json=arguments.json)
     return 0

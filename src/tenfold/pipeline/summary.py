@@ -61,6 +61,8 @@ def with_models(summary: Summary, selection: Selection, verdict: Verdict) -> Sum
         method=design.method,
         folds=design.folds,
         leak=design.leak,
+        live=verdict.decision.live,
+        hold=None if summary.experiment else verdict.decision.hold,
         notes=[*summary.notes, *design.notes, *(plan.note for plan in plans if plan.note)],
         models=plans,
         scores=leaderboard.scores,
@@ -88,9 +90,9 @@ def _reasons(summary: Summary, verdict: Verdict) -> list[str]:
             *caveats,
             f"To use it, run {command}.",
         ]
-    if decision.promote:
-        return decision.evidence + caveats
-    return [*decision.objections, f"If the change is intended, run {command}."]
+    if hold := decision.hold:
+        return [*hold.seen, *decision.evidence, hold.stays, hold.if_intended, hold.if_not]
+    return decision.evidence + caveats
 
 
 def _caveat(winner: Winner) -> str:

@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 
 from tenfold.config.job import Job
+from tenfold.errors import StoreError
 from tenfold.pipeline.progress import CheckedData, Selection
 from tenfold.problems.code import code_digest
 from tenfold.registry.current import make_current, named_as_current, read_registry
 from tenfold.registry.gate import Challenger, Decision, decide
 from tenfold.registry.records import Run, history_of
+from tenfold.serving.trial import try_out
+from tenfold.stages.keys import fingerprint
 from tenfold.store.files import hash_value
 
 
@@ -26,8 +29,8 @@ def judge(job: Job, data: CheckedData, selection: Selection) -> Verdict:
     plans = [by_name[winner.model].plan for winner in leaderboard.winners]
     others = job.settings.decision, job.settings.evaluate.group, code_digest(job)
     identity = hash_value(rows, job.settings.prepare, plans, *filter(None, others))
-    kind = data.ingested.about.kind
-    challenger = Challenger(kind, identity, leaderboard.winners, leaderboard.scores, by_name)
+    kind, run = data.ingested.about.kind, history.next_id(fingerprint(job, data.stored.digest))
+    challenger = Challenger(kind, identity, leaderboard.winners, leaderboard.scores, by_name, run)
     registry = read_registry(history)
     return Verdict(decide(history, registry, challenger, job.settings), identity, registry.current)
 
@@ -36,8 +39,9 @@ def switch_models(job: Job, run: Run, verdict: Verdict) -> None:
     history = history_of(job)
     anchors = {winner.role: run.id for winner in run.summary.winners} | verdict.decision.anchors
     try:
+        try_out(job.project, history, run)
         make_current(history, read_registry(history), run.id, anchors)
-    except OSError:
+    except (OSError, StoreError):
         if named_as_current(history) != run.id:
             history.record_path(run.id).unlink()  # it says "promoted"
             raise

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from tenfold.config.project import Project
+from tenfold.registry.batches import batches_of
 from tenfold.registry.current import read_registry
 from tenfold.registry.records import History, Run
 from tenfold.store.documents import DamagedError
@@ -36,6 +37,7 @@ def prune(project: Project, history: History, keep: int, *, dry_run: bool) -> Pr
             for path in (history.record_path(run), report_path(project, history.name, run))
             if path.exists()
         ]
+        files += _old_batches(history, keep)
         if damaged := sorted(kept - whole.keys()):
             log.warning(
                 "%s: the record of run %s is damaged, so no stage was removed: it may need any.",
@@ -52,6 +54,15 @@ def prune(project: Project, history: History, keep: int, *, dry_run: bool) -> Pr
                 remove_stage(stage)
             remove_leftovers(history.folder)
         return Pruned(history.name, runs, [project.relative(path) for path in stages], size)
+
+
+def _old_batches(history: History, keep: int) -> list[Path]:
+    """The last one that wrote the output stays too."""
+    batches = batches_of(history)
+    written = next((batch.id for batch in batches.newest_first() if batch.output), None)
+    old = (batch for batch in batches.ids()[:-keep] if batch != written)
+    paths = (path for b in old for path in (batches.profile_path(b), batches.record_path(b)))
+    return [path for path in paths if path.exists()]
 
 
 def _unused(history: History, kept: list[Run]) -> list[Path]:
