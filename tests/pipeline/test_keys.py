@@ -58,7 +58,7 @@ def test_an_edit_or_an_upgrade_recomputes_only_what_uses_it(bench, source, monke
 def test_the_imports_found_are_those_that_a_parser_finds():
     graph = grimp.build_graph("tenfold", cache_dir=None)
     for stage in graph.find_children("tenfold.stages"):
-        assert graph.find_upstream_modules(stage) - {"tenfold"} <= versions._closure(stage)[1]
+        assert graph.find_upstream_modules(stage) - {"tenfold"} <= versions.imported_by(stage)
 
 
 def test_a_changed_setting_is_not_called_changed_data(bench):

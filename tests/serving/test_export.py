@@ -23,7 +23,8 @@ rows = pd.read_csv("rows.csv")
 model.predict(rows).to_parquet("answer.parquet")
 body = {"dataframe_split": json.loads(rows.to_json(orient="split", index=False))}
 served = TestClient(scoring_server.init(model)).post("/invocations", json=body).json()
-print(json.dumps([sys.modules["tenfold"].__file__, model.metadata.get_input_schema().input_names(), served]))
+inputs = model.metadata.get_input_schema().input_names()
+print(json.dumps([sys.modules["tenfold"].__file__, inputs, served]))
 """
 
 

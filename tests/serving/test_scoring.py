@@ -94,7 +94,8 @@ def test_score_follows_the_input_and_the_model_and_keeps_the_last_good_output(
 def test_score_writes_everyones_lists(bench):
     ratings = tastes(40, 30)
     bench.write("r.csv", ratings)
-    entry = 'path = "r.csv"\nmodels.item_knn = {}\nevaluate.folds = 2\nscore = { output = "lists.csv", n = 3 }'
+    entry = 'path = "r.csv"\nmodels.item_knn = {}\nevaluate.folds = 2'
+    entry += '\nscore = { output = "lists.csv", n = 3 }'
     bench.write("tenfold.toml", f"[datasets.r]\n{entry}\n")
     run = bench.run()
     assert bench.cli("score", "r").status == 0

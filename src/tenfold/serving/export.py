@@ -18,10 +18,11 @@ from tenfold.problems.code import is_own_code, read_code
 from tenfold.problems.results import Prepared, Selected
 from tenfold.serving import mlflow_loader
 from tenfold.serving.table_model import TableModel
+from tenfold.stages.versions import imported_by
 from tenfold.store.files import temporary_beside
 from tenfold.store.stages import MANIFEST, Stage
 
-_LIBRARIES = "defusedxml filelock joblib lightgbm msgspec python-calamine numba numpy pandas pyarrow scikit-learn scipy skops"
+_NOT_NEEDED = {"tenfold", "great_expectations"}  # one is copied in, and nothing is checked
 # Predicting needs none of these, and `examples` links to data.
 _LEFT_OUT = shutil.ignore_patterns("__pycache__", "examples", "cli", "flows", "tasks", "runtime")
 
@@ -109,9 +110,8 @@ def _libraries(model: TableModel) -> list[str]:
     candidate, distributions = model.candidate, packages_distributions()
     names = candidate.plan.estimator, candidate.prepared.design.details.get("function", "")
     own = [read_code(model.project.root, name) for name in names if is_own_code(name)]
-    imported = (top for code in own for top in code.libraries)
-    theirs = (name for top in imported for name in distributions.get(top, []))
-    return sorted({*_LIBRARIES.split(), *theirs} - {"tenfold"})
+    imported = {*imported_by(mlflow_loader.__name__), *(top for c in own for top in c.libraries)}
+    return sorted({name for top in imported for name in distributions.get(top, [])} - _NOT_NEEDED)
 
 
 def _signature(model: TableModel, example: pd.DataFrame, answer: pd.DataFrame) -> Any:

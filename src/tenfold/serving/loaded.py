@@ -48,7 +48,7 @@ class Model:
         Parameters:
             frame: The rows. A column that is absent or cannot be read raises `TenfoldError`.
             explain: Whether to add each row's reasons.
-            check: Whether to compare the rows with the training data too, as `tenfold.predict` does.
+            check: Whether to compare the rows with the training data too.
         """
         served = self._newest()[1]
         if not isinstance(served, TableModel):

@@ -55,6 +55,11 @@ def used_by(module: str) -> tuple[str, dict[str, str]]:
     return code, {name: each for name, each in library_versions().items() if name in names}
 
 
+def imported_by(module: str) -> set[str]:
+    """Every module that it may import through Tenfold's own, and their packages."""
+    return _closure(module)[1]
+
+
 @cache
 def _closure(module: str) -> tuple[str, set[str]]:
     seen, waiting = set(), [module]
