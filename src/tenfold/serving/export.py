@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+import warnings
 from importlib.metadata import packages_distributions, version
 from importlib.util import find_spec
 from pathlib import Path
@@ -58,9 +59,13 @@ def _files_of_an_earlier_export(folder: Path) -> set[str] | None:
 
 
 def _save(model: TableModel, target: Path) -> None:
-    import mlflow.pyfunc
+    with (
+        tempfile.TemporaryDirectory(prefix="tenfold-export-") as scratch,
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", ".*inferred as AnyType")  # on purpose: see `_signature`
+        import mlflow.pyfunc
 
-    with tempfile.TemporaryDirectory(prefix="tenfold-export-") as scratch:
         data, code = Path(scratch, "model"), Path(scratch, "tenfold")
         _copy_model(model, data)
         shutil.copytree(Path(tenfold.__file__).parent, code, ignore=_LEFT_OUT)
