@@ -113,7 +113,7 @@ def _copy(stage: Stage, folder: Path, files: list[str]) -> None:
 def _libraries(model: TableModel) -> list[str]:
     """Tenfold's, and those that the user's own code imports."""
     candidate, distributions = model.candidate, packages_distributions()
-    names = candidate.plan.estimator, candidate.prepared.design.details.get("function", "")
+    names = candidate.plan.estimator, candidate.prepared.design.details.get("function") or ""
     own = [read_code(model.project.root, name) for name in names if is_own_code(name)]
     imported = {*imported_by(mlflow_loader.__name__), *(top for c in own for top in c.libraries)}
     return sorted({name for top in imported for name in distributions.get(top, [])} - _NOT_NEEDED)
