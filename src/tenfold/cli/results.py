@@ -95,13 +95,22 @@ def _failure_lines(result: Result, failures: list[FailedCheck]) -> list[str]:
 
 def _score_rows(result: Result) -> list[tuple[Any, ...]]:
     rows: list[tuple[Any, ...]] = [
-        (w.model, w.metric, w.score, _interval(w), w.baseline_score) for w in result.winners
+        (w.model, w.metric, _figure(w.score), _interval(w), _figure(w.baseline_score))
+        for w in result.winners
     ]
     return [(result.name, result.status, *row) for row in rows or [(None,) * 5]]
 
 
+def _figure(score: float | None) -> float | int | None:
+    """The decimals of a large error say nothing."""
+    return round(score) if score is not None and abs(score) >= 1_000 else score
+
+
 def _interval(winner: Winner) -> str | None:
-    return None if winner.low is None else f"{winner.low:.3f} to {winner.high:.3f}"
+    if winner.low is None or winner.high is None:
+        return None
+    places = 0 if winner.high >= 1_000 else 3
+    return f"{winner.low:.{places}f} to {winner.high:.{places}f}"
 
 
 def _check_row(result: Result) -> tuple[Any, ...]:

@@ -43,7 +43,7 @@ def _mistakes(value: Any, kind: Any, path: KeyPath) -> Iterator[tuple[KeyPath, s
         for member in value:
             yield from _mistakes(member, arguments[0], path)
     elif table is not None and isinstance(value, dict):
-        fields = {field.name: field.type for field in msgspec.structs.fields(table)}
+        fields = {field.encode_name: field.type for field in msgspec.structs.fields(table)}
         for key, member in value.items():
             if key in fields:
                 yield from _mistakes(member, fields[key], (*path, key))

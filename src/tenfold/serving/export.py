@@ -63,7 +63,8 @@ def _save(model: TableModel, target: Path) -> None:
         tempfile.TemporaryDirectory(prefix="tenfold-export-") as scratch,
         warnings.catch_warnings(),
     ):
-        warnings.filterwarnings("ignore", ".*inferred as AnyType")  # on purpose: see `_signature`
+        # Both are on purpose: see `_signature`, and an example would be a training row.
+        warnings.filterwarnings("ignore", ".*(inferred as AnyType|input example was not provided)")
         import mlflow.pyfunc
 
         data, code = Path(scratch, "model"), Path(scratch, "tenfold")
