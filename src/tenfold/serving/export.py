@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
 import tenfold
 from tenfold.errors import ConfigError
@@ -87,8 +88,6 @@ def _copy_model(model: TableModel, data: Path) -> None:
     """No row of the training data goes along."""
     candidate = model.candidate
     rows = {Prepared.features, Prepared.folds, Prepared.rows}
-    _copy(candidate.ingested, data / "ingest", [])
-    _copy(candidate.evaluated, data / "evaluate", [])
     _copy(
         candidate.prepared,
         data / "preprocess",
@@ -101,7 +100,9 @@ def _copy_model(model: TableModel, data: Path) -> None:
             data / "select",
             [f"{Selected.decision}.parquet"] * selected.has(Selected.decision),
         )
-    about = mlflow_loader.Exported(candidate.plan, model.scorer.schema, bool(candidate.code_root))
+    schema, needed = model.scorer.schema, model.scorer.predictor.needed
+    schema = replace(schema, columns={name: schema.columns[name] for name in needed})
+    about = mlflow_loader.Exported(candidate.plan, schema, bool(candidate.code_root))
     (data / mlflow_loader.ABOUT).write_bytes(msgspec.json.encode(about))
 
 

@@ -9,10 +9,11 @@ from tenfold.problems.results import Candidate, Evaluated, Prepared, Selected, T
 from tenfold.readers.schema import TableSchema
 from tenfold.serving.table_model import Scorer
 from tenfold.store.ingested import Ingested
-from tenfold.store.stages import open_stage
+from tenfold.store.stages import Manifest, open_stage
 
 ABOUT = "model.json"
 CONTENTS = ".tenfold-export"
+_LEFT_BEHIND = Manifest({}, "")  # the stages that hold rows
 
 
 class Exported(msgspec.Struct, frozen=True):
@@ -29,10 +30,10 @@ def _load_pyfunc(data: str) -> Scorer:
     }
     candidate = Candidate(
         about.plan,
-        stages["ingest"].view(Ingested),
+        Ingested(folder, _LEFT_BEHIND),
         stages["preprocess"].view(Prepared),
         stages["train"].view(Trained),
-        stages["evaluate"].view(Evaluated),
+        Evaluated(folder, _LEFT_BEHIND),
         code_root=folder if about.has_own_code else None,
     )
     selected = stages["select"].view(Selected) if "select" in stages else None
