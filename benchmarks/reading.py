@@ -1,5 +1,6 @@
 """Reading ARFF beside liac-arff, SciPy and Weka, and CSV beside pandas."""
 
+import csv
 import json
 import subprocess
 from pathlib import Path
@@ -32,11 +33,30 @@ def measure() -> list[Row]:
         paths.append(weka.write_arff(Path(name, "synthetic.arff"), synthetic.table(100_000)))
         answers = weka.ask(weka_jars(), [("time-read", path, "") for path in paths])
         rows = [row for path, java in zip(paths, answers, strict=True) for row in _arff(path, java)]
-        path = Path(name, "t.csv")
-        synthetic.table(1_000_000).to_csv(path, index=False)
-        same = agreed(tenfold.read(path)["x0"].equals(pd.read_csv(path)["x0"]), "same first column")
-        times = best_time(lambda: tenfold.read(path)), best_time(lambda: pd.read_csv(path))
-        return [*rows, Row("Read CSV, synthetic 1M x 21", times[0], "pandas", times[1], "s", same)]
+        return [*rows, *csv_rows(Path(name))]
+
+
+def csv_rows(folder: Path, rows: int = 1_000_000) -> list[Row]:
+    table, path = synthetic.table(rows), folder / "t.csv"
+    numbers = table.select_dtypes("number").columns
+    files = {
+        f"synthetic {rows:,} x 21": (table, csv.QUOTE_MINIMAL),
+        "its complete rows, with words in quotes": (table.dropna(), csv.QUOTE_NONNUMERIC),
+        "the same, with 17 digits": (table.assign(**table[numbers] / 7), csv.QUOTE_MINIMAL),
+        f"synthetic ratings, {3 * rows:,} x 3": (
+            synthetic.ratings(3 * rows, rows // 20, rows // 50),
+            csv.QUOTE_MINIMAL,
+        ),
+    }
+    found = []
+    for name, (frame, quoting) in files.items():
+        frame.to_csv(path, index=False, quoting=quoting)
+        ours, theirs = tenfold.read(path), pd.read_csv(path, float_precision="round_trip")
+        equal = all(ours[key].astype(values.dtype).equals(values) for key, values in theirs.items())
+        times = best_time(lambda: tenfold.read(path), 7), best_time(lambda: pd.read_csv(path), 7)
+        same = agreed(equal, "same values")
+        found.append(Row(f"Read CSV, {name}", times[0], "pandas", times[1], "s", same))
+    return found
 
 
 def _arff(path: Path, weka_seconds: str) -> list[Row]:

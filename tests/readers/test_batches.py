@@ -108,7 +108,7 @@ def test_json_lines_keep_ids_and_flatten_objects(tmp_path):
     }
     assert data.origin["line"].tolist() == [1, 3]
     (tmp_path / "t.jsonl").write_text('{"a": 1}\n{"a": \n[1]\n')
-    with pytest.raises(DataError, match="not a JSON object. 2 lines have such a fault: 2, 3"):
+    with pytest.raises(DataError, match=r"not a JSON object\. 2 lines have such a fault: 2, 3"):
         tenfold.read(tmp_path / "t.jsonl")
 
 

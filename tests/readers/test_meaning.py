@@ -184,6 +184,8 @@ def test_objects_in_a_frame_keep_their_values():
     frame = pd.DataFrame(
         {
             "zip": ["10001", "94110"],
+            "version": ["1.9", "1.10"],
+            "typed": ["2.50", "10.25"],
             "price": [Decimal("0.35"), None],
             "long": [2**70, 2**70 + 1],
             "mixed": [2, "3+"],
@@ -193,6 +195,8 @@ def test_objects_in_a_frame_keep_their_values():
     )
     assert {name: values(column) for name, column in read_frame(frame, PLAIN).frame.items()} == {
         "zip": ["10001", "94110"],
+        "version": ["1.9", "1.10"],
+        "typed": [2.5, 10.25],
         "price": [0.35, None],
         "long": [str(2**70), str(2**70 + 1)],
         "mixed": ["2", "3+"],

@@ -37,6 +37,9 @@ UNTIDY = {
     ),
     "a total": CLEAN + "Total,,1201.75,,\n",
     "dashes under the header": CLEAN.replace("paid\n", "paid\n---,---,-,,\n"),
+    "units under the header": CLEAN.replace("paid\n", "paid\n-,,$,,\n"),
+    "groups above the header": "Place,,Sale,,Status\n" + CLEAN,
+    "full-width digits": CLEAN.replace("1.5", "\uff11\uff0e\uff15"),
     "a missing word": CLEAN.replace("null,,", "null,N/A,"),
 }
 

@@ -20,13 +20,11 @@ from tenfold.readers.names import tidy_names
 from tenfold.readers.ratings import tag_column
 from tenfold.readers.reading import Reading
 from tenfold.readers.source import Request
-from tenfold.readers.strings import all_match, flags, matches, trim, try_cast
+from tenfold.readers.strings import all_match, matches, trim, try_cast
 from tenfold.readers.typed_tables import Cells, typed_table
-from tenfold.readers.words import MISSING_WORDS
 
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 _ISO_DATE = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?"
-_MARKS = pa.array(["", "?", *MISSING_WORDS])
 types = pa.types
 
 
@@ -36,8 +34,6 @@ def arrow_table(
     table: pa.Table,
     lines: np.ndarray,
     declared: Iterable[str] = (),
-    *,
-    exact_text: bool = False,
 ) -> Reading:
     """`declared` names the dictionaries whose values have an order of their own."""
     while any(types.is_struct(kind) for kind in table.schema.types):
@@ -52,7 +48,7 @@ def arrow_table(
     def make(name: str, index: int) -> Any:
         _refuse_extension(request.file.name, name, schema[index])
         values = table[index]
-        if name not in declares and _holds_cells(values, exact=exact_text, untyped=untyped):
+        if name not in declares and _holds_cells(values, format, untyped=untyped):
             return Cells(values)
         return from_arrow(request.file.name, name, values, declared=name in declares)
 
@@ -135,20 +131,27 @@ def _simplified(values: pa.ChunkedArray) -> pa.ChunkedArray:
     return values.cast(pa.float64()) if types.is_null(kind) else values
 
 
-def _holds_cells(values: pa.ChunkedArray, *, exact: bool, untyped: bool) -> bool:
+def _holds_cells(values: pa.ChunkedArray, format: str, *, untyped: bool) -> bool:
     """Whether the column is text only for want of a type. Other text stays as it is."""
     if not _has_text(values.type) or not len(values):
         return False
     start = values.drop_null()[:1000].cast(pa.string()).combine_chunks()
-    if exact:
+    if format == "parquet":
         return len(start) > 0 and all_match(start, _ISO_DATE) and _are_dates(start)
-    marked = flags(pc.is_in(start := trim(start), _MARKS))
-    present = start.filter(~marked)
-    if untyped or not matches(present, numbers.VALUE_PATTERN).all():
+    if untyped or not all_match(trim(start), numbers.VALUE_PATTERN):
         return True
-    # Digits were made text on purpose, unless a sign, a mark or a word for a gap did it.
-    whole = values.cast(pa.string()).unique()
-    return not all_match(whole, r"[-+]?\d+(?:\.\d+)?")
+    return not _are_codes(values.cast(pa.string()).unique(), format)
+
+
+def _are_codes(distinct: pa.Array, format: str) -> bool:
+    """Digits that were made text on purpose, as JSON's often are not, or versions such as 1.10."""
+    if all_match(distinct, r"\d+"):
+        lengths = pc.min_max(pc.binary_length(distinct)).as_py()
+        return format != "jsonl" or lengths["min"] == lengths["max"]
+    if not all_match(distinct, r"\d+\.\d+"):
+        return False
+    places = pc.binary_length(pc.replace_substring_regex(distinct, r"^\d+\.", "")).drop_null()
+    return len(places.unique()) > 1 and bool(matches(distinct, r"\d+\.\d+0").any())
 
 
 def _has_text(kind: pa.DataType) -> bool:

@@ -101,7 +101,7 @@ def from_numbers(numbers: np.ndarray, known: ColumnSchema | None) -> Times:
             raise BadValue(far, "is a number, and no likely date", _DAY_FIX)
     if are_days:  # to the millisecond, which is all that a sheet keeps
         return Times((np.round(seconds * 1e3) * 1e3).astype(TIME))
-    return Times(_from_epoch(numbers), np.zeros(len(numbers)))
+    return Times(_from_epoch(numbers), zone="UTC")
 
 
 def _from_epoch(counts: np.ndarray) -> np.ndarray:

@@ -18,6 +18,10 @@ _MOST_TITLE_ROWS = 50
 _JUDGED_ROWS = 50
 _JUDGED_COLUMNS = 200
 _ABSENT = {"", "?", *MISSING_WORDS}
+_UNIT = re.compile(
+    r"[(\[][^\d()\[\]][^()\[\]]{0,14}[)\]]|[$€£¥₹%]|°[CF]?|USD|EUR|GBP|lbs?|mph|mmHg|bpm|sec|min"
+    r"|(year|month|day|hour)s|[kcmµ]?[gmslL][23²³]?(/[dm]?[hslL])?|h|k?(W|Wh|Hz|Pa)"
+)
 
 
 class Row(NamedTuple):
@@ -49,6 +53,10 @@ def find_start(rows: list[Row], request: Request) -> Start:
         has_header = _is_header(first.cells, below, request)
     if has_header:
         header = _as_wide_as_the_rows(first.cells, below)
+        if below and _gives_units(below[0], below[1:]):
+            units = rows[skipped + 1]
+            request.notes.append(f"The row of units on line {units.line} was left out.")
+            return Start(header, units.next_line, below[1:], len(header))
         return Start(header, first.next_line, below, len(header))
     return Start(None, first.line, [first.cells, *below], len(first.cells))
 
@@ -63,6 +71,13 @@ def _as_wide_as_the_rows(header: list[str], below: list[list[str]]) -> list[str]
     return header
 
 
+def _gives_units(cells: list[str], below: list[list[str]]) -> bool:
+    given = {index for index, cell in enumerate(cells) if cell.strip("-")}
+    if not given or not all(_UNIT.fullmatch(cells[index]) for index in given):
+        return False
+    return given <= set(_value_columns(len(cells), below))
+
+
 def usual(counts: list[int]) -> int:
     """The commonest count, and of those the greatest."""
     return max(Counter(counts).items(), key=lambda pair: (pair[1], pair[0]))[0]
@@ -74,7 +89,7 @@ def extent(cells: list[str]) -> int:
 
 
 def _count_titles(rows: list[Row]) -> int:
-    """A title is narrower than the table, and a header follows it."""
+    """A title is narrower than the table, or names groups of columns, and a header follows it."""
     width = usual([extent(row.cells) for row in rows])
     for index, row in enumerate(rows[:_MOST_TITLE_ROWS]):
         below = [other.cells for other in rows[index + 1 : index + 1 + _JUDGED_ROWS]]
@@ -87,7 +102,8 @@ def _count_titles(rows: list[Row]) -> int:
             continue
         following = next((n for n, cells in enumerate(below) if extent(cells) >= width), 0)
         named = _names_values(below[following], below[following + 1 :])
-        if not ((narrow or set_apart) and named and below[following] != row.cells):
+        groups = 0 < filled < width - (not row.cells[0]) and all(below[following][:width])
+        if not ((narrow or set_apart or groups) and named and below[following] != row.cells):
             return index
     return 0
 

@@ -189,6 +189,7 @@ def _as_before_or_typed(
 
 def _typed(text: pa.Array, rule: Rule, style: Style) -> Converted | None:
     """Numbers, booleans or dates; None if the rule names no type and the values are words."""
+    text = numbers.with_plain_digits(text)
     if rule.type == "boolean":
         return Converted(_booleans(text))
     if rule.type == "date" or rule.is_time:
@@ -245,7 +246,7 @@ def _times(text: pa.Array, rule: Rule, style: Style) -> zones.Times:
     if text.null_count + counted.sum() == len(text):
         return times
     written = _times(blank_out(text, counted), rule, style)
-    offsets = (np.nan if each.offsets is None else each.offsets for each in (times, written))
+    offsets = (0 if times.zone else np.nan, np.nan if written.offsets is None else written.offsets)
     return zones.Times(np.where(counted, times.clock, written.clock), np.where(counted, *offsets))
 
 

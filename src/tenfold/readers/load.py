@@ -75,6 +75,8 @@ FORMATS = {
     "cleveland": Format(delimited_sections),
 }
 _START_BYTES = 2**14
+_SHARED = ("separator", "decimal", "day_first")  # which a later batch may settle for an earlier one
+_MOST_LINES_OF_ERRORS = 20
 
 
 def frame_of(data: Reading) -> pd.DataFrame:
@@ -134,10 +136,9 @@ def read_batches(
     first = list(islice(sections, 2))
     if len(first) == 1:
         yield _read(first.pop(), request)
-    elif merged := _survey(request, chain(_drained(first), sections)):
-        yield from read_sections(opened(merged), size)
-    else:
-        yield from read_sections(opened(schema), None)
+        return
+    merged = _survey(request, chain(_drained(first), sections), size)
+    yield from read_sections(opened(merged or schema), size if merged else None)
 
 
 def open_request(
@@ -159,10 +160,11 @@ def read_sections(request: Request, size: int | None) -> Iterator[Reading]:
 
 
 def _read(section: Section, request: Request) -> Reading:
-    """Each section has notes, units and zones of its own, but shares the order of dates."""
+    """Each section has notes, units and zones of its own, but shares what it shows of spelling."""
     own = replace(request, notes=list(request.notes), conventions=dict(request.conventions))
     data = own.annotate(section(own))
-    request.conventions["day_first"] = own.conventions.get("day_first")
+    shown = {key: own.conventions[key] for key in _SHARED if own.conventions[key] is not None}
+    request.conventions.update(shown)
     return data
 
 
@@ -171,23 +173,24 @@ def _drained(sections: list[Section]) -> Iterator[Section]:
         yield sections.pop(0)
 
 
-def _survey(request: Request, sections: Iterator[Section]) -> TableSchema | None:
+def _survey(request: Request, sections: Iterator[Section], size: int) -> TableSchema | None:
     """The schema of the whole table; None for ratings."""
-    schemas, errors = [], []
+    schemas, errors, given = [], [], dict(request.conventions)
     for section in sections:
         try:
             data = _read(section, request)
         except DataError as error:
-            if "`read.d" not in str(error):
-                raise
-            errors.append(error)  # a later batch may show the order of dates, or the decimal mark
+            errors.append(str(error))
             continue
         if data.kind == "ratings":
             return None
         schemas.append(schema_of(data, request.settings))
-    if not schemas:
-        raise errors[0]
-    return merge_schemas(schemas, request.schema)
+    if not errors:
+        return merge_schemas(schemas, request.schema)
+    if any(given[key] is None and request.conventions[key] is not None for key in _SHARED):
+        return _survey(request, _format(request).sections(request, size), size)
+    lines = dict.fromkeys(line for error in errors for line in error.splitlines())
+    raise DataError("\n".join(islice(lines, _MOST_LINES_OF_ERRORS)))
 
 
 def _format(request: Request) -> Format:

@@ -1,5 +1,7 @@
 """Reading rows for a model to score, so that each value means what it meant in training."""
 
+import math
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
@@ -23,10 +25,12 @@ from tenfold.readers.load import BATCH_BYTES, open_request, read_sections
 from tenfold.readers.names import listed
 from tenfold.readers.reading import Reading, type_of
 from tenfold.readers.rules import as_before, scoring_rules
-from tenfold.readers.schema import TableSchema
+from tenfold.readers.schema import ColumnSchema, TableSchema
 from tenfold.readers.source import File, Request, Scoring
+from tenfold.readers.strings import try_cast
 from tenfold.readers.typed_tables import conform
 
+_WHOLE = re.compile("0|-?[1-9][0-9]{0,14}")
 _FEW_ROWS = 200  # up to which a dict finds labels sooner than Arrow does
 
 
@@ -50,11 +54,12 @@ class NewRows:
         self._rules = scoring_rules(wanted, self._names)
         # The model learned nothing from these, so it does not matter what they hold.
         self._empty = {name for name in wanted.needed if schema.columns[name].type is None}
-        self._dtypes, self._codes = {}, {}
-        for name, rule in self._rules.items():
-            if rule.known and rule.known.type == "nominal" and rule.known.values:
-                self._dtypes[name] = pd.CategoricalDtype(list(rule.known.values))
-                self._codes[name] = {value: code for code, value in enumerate(rule.known.values)}
+        self._dtypes = {
+            name: pd.CategoricalDtype(list(rule.known.values))
+            for name, rule in self._rules.items()
+            if rule.known and rule.known.type == "nominal" and rule.known.values
+        }
+        self._codes = {name: _codes(dtype.categories) for name, dtype in self._dtypes.items()}
 
     def from_frame(
         self, frame: pd.DataFrame | pa.Table, shown_as: str = FRAME_NAME, first_line: int = 1
@@ -120,21 +125,24 @@ class NewRows:
             )
 
     def _as_it_is(self, name: str, column: Any, rule: Rule) -> Any:
-        """The values of a Series that is typed and spelt as in training already, or else None."""
-        known, dtype = rule.known, getattr(column, "dtype", None)
-        if known is None or dtype is None:
+        """The values of a Series that leaves nothing to work out, or else None."""
+        if not isinstance(column, pd.Series):
             return None
-        if name in self._codes and len(column) <= _FEW_ROWS and dtype != np.object_:
-            code_of = self._codes[name].get
-            codes = [code_of(value) if isinstance(value, str) else None for value in column.array]
+        known, dtype = rule.known or ColumnSchema(), column.dtype
+        if name in self._codes and len(column) <= _FEW_ROWS:
+            codes = [_code(self._codes[name], value) for value in column.tolist()]
             if None not in codes:
                 return pd.Categorical.from_codes(codes, dtype=self._dtypes[name], validate=False)
+        elif rule.type == "text" and dtype in ("str", np.int64) and not known.width:
+            return column.array if dtype == "str" else pd.array(column.array, "str")
         elif known.type == "number" and dtype in (np.float64, np.int64) and known.unit is None:
             return settle_numbers(column.to_numpy(), None, rule).values
-        elif known.type == "boolean" and dtype == np.bool_:
-            return pd.arrays.BooleanArray(column.to_numpy(), np.zeros(len(column), bool))
-        elif known.type == "date" and dtype == TIME and known.zone in (None, "UTC"):
-            return None if self.schema.settings.zone else column.to_numpy()
+        elif known.type == "boolean" and dtype in (np.bool_, np.int64):
+            truths = column.to_numpy(bool)
+            if (truths == column.to_numpy()).all():
+                return pd.arrays.BooleanArray(truths, np.zeros(len(column), bool))
+        elif known.type == "date" and (known.zone or self.schema.settings.zone) in (None, "UTC"):
+            return _plain_times(column)
         return None
 
     def _converted(
@@ -163,3 +171,24 @@ class NewRows:
         columns |= {name: np.full(rows, np.nan) for name in self._empty}
         ordered = {name: columns[name] for name in self._names if name in columns}
         return pd.DataFrame(ordered, None if ordered else pd.RangeIndex(rows), copy=False)
+
+
+def _codes(categories: pd.Index) -> dict[object, int]:
+    """By each value, and by the whole number that a frame would hold for it."""
+    codes = {value: code for code, value in enumerate(categories.tolist())}
+    return codes | {int(v): code for v, code in codes.items() if _WHOLE.fullmatch(str(v))}
+
+
+def _code(codes: dict[object, int], value: object) -> int | None:
+    if value is None or value is pd.NA or (isinstance(value, float) and math.isnan(value)):
+        return -1
+    return codes.get(value) if type(value) in (str, int, float) else None
+
+
+def _plain_times(column: pd.Series) -> np.ndarray | None:
+    """Times with no zone, or such text as 2024-01-31."""
+    if column.dtype == "str":
+        times = try_cast(pa.array(column.array), pa.timestamp("us"))
+        return None if times is None else np.asarray(times)
+    is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind == "M"
+    return column.to_numpy(TIME) if is_plain else None

@@ -16,6 +16,7 @@ _OTHER = {".": ",", ",": "."}
 # A decimal in one convention, and a whole number with thousands in the other.
 EITHER_WAY = _SIGN + r"[1-9]\d{0,2}[.,]\d{3}"
 LONG_CODE = r"\d{19,}"  # a float would lose the last digits
+_WIDE_LEAD = 0xEF  # the first byte of a full-width digit
 _PHONE = r"\+\d[\d ]{7,}"
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _ADDRESS = rf"{_OCTET}(?:\.{_OCTET}){{3}}"
@@ -64,6 +65,12 @@ def decimal_mark(columns: Iterable[pa.Array]) -> str | None:
         if len(fitting) == 1 and not _are_addresses(text):
             proven.add(fitting[0])
     return proven.pop() if len(proven) == 1 else None
+
+
+def with_plain_digits(text: pa.Array) -> pa.Array:
+    """For the full-width ones that East Asian keyboards type."""
+    is_wide = (raw(text)[0] == _WIDE_LEAD).any() and matches(text, ".*[\uff10-\uff19].*").any()
+    return pc.utf8_normalize(text, "NFKC") if is_wide else text
 
 
 def likelier_mark(text: pa.Array) -> str:

@@ -48,4 +48,4 @@ def _tables(parquet: pq.ParquetFile, size: int | None) -> Iterator[pa.Table]:
 def _read(table: pa.Table, first: int, declared: list[str], request: Request) -> Reading:
     lines = np.arange(first, first + len(table))
     with refusing_damage(request.file.name, pa.ArrowException, UnicodeError):
-        return arrow_table(request, "parquet", table, lines, declared, exact_text=True)
+        return arrow_table(request, "parquet", table, lines, declared)

@@ -16,7 +16,7 @@ _FIX = "Write each time as in training, or give `read.zone` for times without on
 class Times(NamedTuple):
     clock: np.ndarray  # as written
     offsets: np.ndarray | None = None  # minutes ahead of UTC; NaN for a time with no zone
-    zone: str | None = None  # if the format names it
+    zone: str | None = None  # if the format names it; UTC needs no offsets
 
 
 def from_aware(times: pd.arrays.DatetimeArray) -> Times:
@@ -38,6 +38,8 @@ def to_utc(
 ) -> tuple[np.ndarray, str | None]:
     """The times, and the zone that their column is written in, if it has one."""
     clock, before = times.clock, known.zone if known else None
+    if times.offsets is None and times.zone == "UTC":
+        return clock, stated or "UTC"
     if times.offsets is None and not before and not stated:
         return clock, None
     offsets = np.full(len(clock), np.nan) if times.offsets is None else times.offsets
