@@ -1,5 +1,6 @@
 """The flows that `tenfold serve` runs on a schedule."""
 
+from contextlib import nullcontext
 from typing import Any
 from uuid import UUID
 
@@ -8,6 +9,7 @@ from prefect import Flow, get_client
 from tenfold import flows
 from tenfold.config.project import Project
 from tenfold.runtime.flow_runs import explaining_server_errors, run_pending
+from tenfold.stages.processes import forked_workers
 
 FLOWS: dict[str, Flow[..., Any]] = {"run": flows.retrain}
 if hasattr(flows, "score"):
@@ -16,10 +18,11 @@ if hasattr(flows, "score"):
 
 def run_scheduled(project: Project, name: str, command: str, flow_run_id: UUID) -> Any:
     """The flow's result, also if it is not `ok`."""
-    with explaining_server_errors(project), get_client(sync_client=True) as client:
-        flow_run = client.read_flow_run(flow_run_id)
-    parameters = flow_run.parameters | {"name": name, "project": str(project.root)}
-    try:
-        return run_pending(project, FLOWS[command], flow_run, parameters)
-    except flows.RunFailedError as failure:
-        return failure.result
+    with forked_workers(project.settings) if command == "run" else nullcontext():
+        with explaining_server_errors(project), get_client(sync_client=True) as client:
+            flow_run = client.read_flow_run(flow_run_id)
+        parameters = flow_run.parameters | {"name": name, "project": str(project.root)}
+        try:
+            return run_pending(project, FLOWS[command], flow_run, parameters)
+        except flows.RunFailedError as failure:
+            return failure.result

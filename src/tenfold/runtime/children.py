@@ -78,7 +78,7 @@ class Lifeline:
 
     def watch(self) -> None:
         """From now on the child ends at once when released, unless it sets `on_release`."""
-        threading.Thread(target=self.wait, daemon=True).start()
+        threading.Thread(target=self.wait, name="lifeline", daemon=True).start()
 
     def wait(self) -> None:
         os.read(self._descriptor, 1)
