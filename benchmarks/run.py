@@ -1,4 +1,4 @@
-"""Runs the benchmarks, all or those named, and rewrites their part of docs/benchmarks.md."""
+"""Runs the benchmarks, all or those named, and rewrites their tables in docs/benchmarks.md."""
 
 import re
 import subprocess
@@ -9,36 +9,50 @@ from pathlib import Path
 from harness import Row
 
 PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
-MODULES = ("pipeline", "trees", "recommenders", "reading", "scale")
-_COSTS = ("s", "MB")
+# A comment on the page names the module that writes the table below it.
+_TABLE = r"^<!-- ({}) -->\n(?:\|.*\n)*"
+_HEADER = "Job", "Tenfold", "Peer", "Its figure", "Ratio", "Note"
+_RULES = "---", "--:", "---", "--:", "--:", "---"
+_COSTS = ("s", "ms", "MB")
 
 
-def line(module: str, row: Row) -> str:
+def cells(row: Row) -> tuple[str, ...]:
     ratio = f"{row.peer / row.ours:.1f}x" if row.peer and row.unit in _COSTS else ""
-    cells = row.job, figure(row.ours, row.unit), row.peer_name, figure(row.peer, row.unit)
-    return f"| {' | '.join(cell or '' for cell in (module, *cells, ratio, row.agreement))} |\n"
+    ours, theirs = figure(row.ours, row.unit), figure(row.peer, row.unit)
+    return row.job, ours, row.peer_name or "", theirs, ratio, row.agreement
 
 
 def figure(value: float | None, unit: str) -> str:
     if value is None:
         return ""
-    if unit not in _COSTS:
-        return f"{value:.4f} {unit}"
-    return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
+    if unit in _COSTS or unit.startswith("%") or value == round(value):
+        number = f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    else:
+        number = f"{value:.4f}"
+    return f"{number}{'' if unit.startswith('%') else ' '}{unit}".strip()
+
+
+def table(rows: list[Row]) -> str:
+    """Without the columns that no row fills."""
+    body = list(map(cells, rows))
+    used = [place for place in range(len(_HEADER)) if any(line[place] for line in body)]
+    lines = _HEADER, _RULES, *body
+    return "".join(f"| {' | '.join(line[place] for place in used)} |\n" for line in lines)
 
 
 def record(module: str) -> None:
-    lines = [line(module, row) for row in import_module(module).measure()]
-    print("".join(lines), end="")
-    head, rule, body = re.split(r"(^\|[-:|]+\|\n)", PAGE.read_text("utf-8"), maxsplit=1, flags=re.M)
-    table, _, rest = f"\n{body}".partition("\n\n")
-    lines += [f"{old}\n" for old in table.split("\n") if old and not old.startswith(f"| {module} ")]
-    lines.sort(key=lambda text: MODULES.index(text.split()[1]))
-    PAGE.write_text(f"{head}{rule}{''.join(lines)}\n{rest}", "utf-8")
+    text = table(import_module(module).measure())
+    print(text)
+    page = PAGE.read_text("utf-8")
+    page = re.sub(_TABLE.format(module), lambda _: f"<!-- {module} -->\n{text}", page, flags=re.M)
+    PAGE.write_text(page, "utf-8")
 
 
 if __name__ == "__main__":
-    names = sys.argv[1:] or MODULES
+    known = re.findall(_TABLE.format(r"\w+"), PAGE.read_text("utf-8"), re.M)
+    names = sys.argv[1:] or known
+    if not set(names) <= set(known):
+        sys.exit(f"Choose from: {', '.join(known)}.")
     if len(names) == 1:
         record(names[0])
     else:  # a process for each, so that none inherits another's memory or threads

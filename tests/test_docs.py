@@ -1,5 +1,7 @@
 """Each page's snippets run in order, in a new project."""
 
+import ast
+import doctest
 import os
 import re
 import subprocess
@@ -8,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+import tenfold
 from tenfold.config.project import parse_settings
 
 ROOT = Path(__file__).parent.parent
@@ -57,3 +60,21 @@ def test_the_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_stub_and_the_lazy_names_agree():
+    stub = ast.parse(Path(tenfold.__file__).with_suffix(".pyi").read_text())
+    imports = [node for node in stub.body if isinstance(node, ast.ImportFrom)]
+    assert {name.name: node.module for node in imports for name in node.names} == tenfold._HOMES
+
+
+def test_each_public_name_has_a_docstring_and_the_examples_run(bench, monkeypatch):
+    bench.cli("init")
+    monkeypatch.chdir(bench.root)
+    runner, without = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE), set()
+    for name in tenfold.__all__:
+        text = getattr(tenfold, name).__doc__
+        test = doctest.DocTestParser().get_doctest(text, {"tenfold": tenfold}, name, None, None)
+        without |= set() if runner.run(test).attempted else {name}
+    assert runner.failures == 0
+    assert without == {"ChecksFailedError", "Model", "Result", "TenfoldError"}
