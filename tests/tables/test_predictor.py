@@ -1,5 +1,6 @@
 """Stored models in use: their explanations, text, and what they need of the store."""
 
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -92,6 +93,7 @@ def test_free_text_serves_every_default_model(tmp_path):
         found = models.predictor(name).predict(new, explain=True)
         assert found["prediction"][:2].tolist() == ["offer", "chat"]
         assert "note" in found["explanation"][0]
+    assert re.search(r"offer owed to: note=…(Claim|FREE|prize,|win)… \(\+", found["explanation"][0])
 
 
 def test_spam_is_told_from_its_words(real_data, tmp_path):

@@ -58,7 +58,7 @@ def _unexplained(actual: Values, predicted: Values, weights: Values) -> Values:
 
 def _roc_shortfall(actual: Values, probabilities: Values, weights: Values) -> Values:
     totals = np.bincount(actual + 1, weights, probabilities.shape[1] + 1)[1:]
-    codes = np.flatnonzero(totals) if np.count_nonzero(totals) > 1 else []
+    codes = np.flatnonzero(totals * (np.count_nonzero(totals) > 1))
     losses = np.ones(len(actual)) if len(codes) else np.full(len(actual), 0.5)
     for code in codes:
         own = actual == code

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tenfold.models.blend.inputs import Inputs
-from tenfold.problems.tabular.explanation import reasons
+from tenfold.problems.tabular.explanation import reasons, spelt_values
 from tenfold.problems.tabular.model import Model
 from tenfold.problems.tabular.results import ModelFacts, TrainedTable
 from tenfold.problems.tabular.schema import Matrix, Schema
@@ -43,7 +43,7 @@ class NaiveBayes(Model):
         for column, places in enumerate(self.schema.places.values()):
             for by_class in (self._likelihood(inputs, place) for place in places):
                 parts[:, column] += by_class[rows, chosen] - by_class[rows, rival]
-        lines = reasons(self.schema, inputs, parts, parts.shape[1], ".3f")
+        lines = reasons(spelt_values(self.schema, inputs), parts, parts.shape[1], ".3f")
         return [
             f"log odds of {names[a]} against {names[b]}: "
             f"prior ({self.prior[a] - self.prior[b]:+.3f}); {line}"
@@ -51,7 +51,7 @@ class NaiveBayes(Model):
         ]
 
     def to_output(self) -> Output:
-        ends, likelihoods = [[np.nan], *self.ends], [self.prior[None], *self.likelihoods]
+        ends, likelihoods = [np.array([np.nan]), *self.ends], [self.prior[None], *self.likelihoods]
         table = pd.DataFrame(np.vstack(likelihoods), columns=self.schema.output_columns)
         table.insert(0, "end", np.concatenate(ends))
         table.insert(0, "feature", np.arange(_PRIOR, len(self.ends)).repeat(list(map(len, ends))))

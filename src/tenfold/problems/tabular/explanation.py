@@ -9,6 +9,7 @@ from tenfold.problems.tabular.replacement import outputs_with_replacements, rows
 from tenfold.problems.tabular.schema import Matrix, Schema
 
 _TYPICAL_VALUES, _MOST_REASONS, _ROWS_AT_A_TIME = 5, 5, 5_000
+_MOST_WORDS = 40
 
 
 def typical_values(schema: Schema, inputs: Inputs) -> pd.DataFrame:
@@ -32,9 +33,13 @@ def explain(model: Model, inputs: Inputs, chosen: Matrix, typical: Inputs) -> li
     return lines
 
 
-def reasons(schema: Schema, inputs: Inputs, parts: Matrix, most: int, style: str) -> list[str]:
+def spelt_values(schema: Schema, inputs: Inputs) -> dict[str, list[str]]:
+    return {source: schema.spell(inputs, source) for source in schema.sources}
+
+
+def reasons(values: dict[str, list[str]], parts: Matrix, most: int, style: str) -> list[str]:
     """Each row's largest parts, of which there is one for each source, with their values."""
-    named = [(source, schema.spell(inputs, source)) for source in schema.sources]
+    named = list(values.items())
     largest = np.argsort(-np.abs(parts), kind="stable")[:, :most]
     return [
         "; ".join(f"{named[n][0]}={named[n][1][row]} ({parts[row, n]:+z{style}})" for n in order)
@@ -47,19 +52,43 @@ def _against_typical(model: Model, inputs: Inputs, chosen: Matrix, typical: Inpu
     pick = (rows, chosen) if schema.class_names else (rows,)
     replacements, shares = [], []
     for column, (source, places) in enumerate(schema.places.items()):
-        values = np.nan_to_num(typical.values[:, places], nan=np.inf)
-        _, distinct, counts = np.unique(values, axis=0, return_index=True, return_counts=True)
+        own = np.nan_to_num(typical.values[:, places], nan=np.inf)
+        _, distinct, counts = np.unique(own, axis=0, return_index=True, return_counts=True)
         replacements += [(source, typical.take(slice(row, row + 1))) for row in distinct]
         shares += [(column, count / len(typical)) for count in counts]
     parts, plain = np.zeros((len(rows), len(schema.sources))), model.predict(inputs)[pick]
     changed = outputs_with_replacements(model, inputs, replacements)
     for (column, share), outputs in zip(shares, changed, strict=True):
         parts[:, column] += share * (plain - outputs[pick])
+    values = spelt_values(schema, inputs)
+    for source in schema.texts:
+        signs = np.sign(parts[:, list(values).index(source)])
+        values[source] = _telling_words(model, inputs, source, chosen, signs)
     if not schema.class_names:
-        lines = reasons(schema, inputs, parts, _MOST_REASONS, ".6g")
+        lines = reasons(values, parts, _MOST_REASONS, ".6g")
         return [f"{schema.target} owed to: {line}" for line in lines]
-    lines = reasons(schema, inputs, parts, _MOST_REASONS, ".3f")
+    lines = reasons(values, parts, _MOST_REASONS, ".3f")
     return [
         f"probability of {schema.class_names[code]} owed to: {line}"
         for code, line in zip(chosen, lines, strict=True)
     ]
+
+
+def _telling_words(
+    model: Model, inputs: Inputs, source: str, chosen: Matrix, signs: Matrix
+) -> list[str]:
+    """For each text, the word that alone moves the prediction furthest the way the text does."""
+    assert inputs.texts is not None
+    column = model.schema.texts.index(source)
+    words = [
+        list(dict.fromkeys(text.split()))[:_MOST_WORDS] or [""] for text in inputs.texts[:, column]
+    ]
+    owners = np.arange(len(words)).repeat(list(map(len, words)))
+    alone = inputs.take(owners)
+    assert alone.texts is not None
+    alone.texts[:, column] = [word for own in words for word in own]
+    outputs = model.predict(alone)
+    if model.schema.class_names:
+        outputs = outputs[np.arange(len(owners)), chosen[owners]]
+    best = alone.take(pd.Series(outputs * signs[owners]).groupby(owners).idxmax().to_numpy())
+    return [f"…{word}…" if word else "missing" for word in model.schema.spell(best, source)]

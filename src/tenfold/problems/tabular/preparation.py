@@ -38,7 +38,8 @@ def prepare(
     function = RowFunction(name, install(code)) if name and code else None
     data, offered = _extended(read, given, function) if function else (read, list(given))
     used, identifiers = sort_columns(data, offered, settings)
-    folds = make_folds(data, target, used, identifiers, settings, current and current.folds)
+    inherited = current.folds if current else None
+    folds = make_folds(data, target, used, identifiers, settings, inherited)
     used = [name for name in used if name not in folds.not_features]
     classes = target.cat.categories if target.dtype == "category" else None
     named = [name for name in identifiers if name in given]

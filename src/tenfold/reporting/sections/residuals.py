@@ -16,8 +16,8 @@ def blocks(run: StoredRun) -> list[Block]:
     rows = sum(band["rows"] for band in bands)
     width = sum(band["width"] * band["rows"] for band in bands) / rows
     text = (
-        f"These are the cross-validated predictions of {winner.model}. `tenfold predict` gives each "
-        f"row a 90% interval from these errors, which is {w.amount(width)} wide on average."
+        f"These are the cross-validated predictions of {winner.model}. `tenfold predict` gives "
+        f"each row a 90% interval from these errors, which is {w.amount(width)} wide on average."
     )
     if len(points) < rows:
         text += f" The charts show {len(points):,} of the rows, drawn at random."
