@@ -1,6 +1,8 @@
 """The evaluate stage: one model, tested on each split."""
 
 import logging
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
@@ -23,6 +25,7 @@ from tenfold.stages.keys import (
     reuse_or_compute,
     stored,
 )
+from tenfold.stages.processes import side_by_side
 from tenfold.store.ingested import Ingested
 from tenfold.store.stages import Output, Stage, remove_stage, stages_within
 from tenfold.store.views import remove_leftovers
@@ -84,7 +87,7 @@ def evaluate_split(work: ModelWork, split: Split) -> Stage:
     """Stores one split's results until `evaluate` joins them, so a killed run can resume."""
     folder = job_folder(work.job) / "folds" / work.evaluate_key.path.name
     key = StageKey(folder / f"{split.protocol}-{split.fold}", work.evaluate_key.inputs)
-    return reuse_or_compute(work.job, key, lambda: _score(work, split))
+    return reuse_or_compute(work.job, key, lambda: next(_score_all(work, [split])))
 
 
 def evaluate(work: ModelWork, parts: list[Stage]) -> Evaluated:
@@ -95,7 +98,7 @@ def evaluate(work: ModelWork, parts: list[Stage]) -> Evaluated:
         if parts:
             results = [{name: part.table(name) for name in part.table_names()} for part in parts]
         else:
-            results = [_score(work, split).tables for split in design.splits]
+            results = [output.tables for output in _score_all(work, design.splits)]
         tables = join_splits(work.plan.name, design.splits, results)
         tables |= work.problem().summarise(work.prepared, tables, work.plan).tables
         tables[Evaluated.scores] = with_intervals(
@@ -116,7 +119,15 @@ def forget_splits(job: Job) -> None:
     remove_leftovers(job_folder(job))
 
 
+def _score_all(work: ModelWork, splits: list[Split]) -> Iterator[Output]:
+    # A split with a task has a thread already, and the user's code may not expect a fork.
+    apply = map if len(splits) == 1 or work.code else side_by_side
+    outputs = apply(partial(_score, work), splits)
+    for split in splits:
+        name = f"fold {split.fold + 1}" if split.protocol == "cv" else split.protocol
+        log.debug("%s: testing %s, %s", work.job.name, work.plan.name, name)
+        yield next(outputs)
+
+
 def _score(work: ModelWork, split: Split) -> Output:
-    name = f"fold {split.fold + 1}" if split.protocol == "cv" else split.protocol
-    log.debug("%s: testing %s, %s", work.job.name, work.plan.name, name)
     return work.problem().score_split(work.prepared, work.plan, split)
