@@ -73,6 +73,33 @@ def test_good_and_bad_nights_beside_a_schedule_that_never_comes(served):
     eventually(lambda: not recorded(served.root, "SELECT 1 FROM deployment"))
 
 
+def test_scoring_has_a_deployment_of_its_own(served):
+    score = (
+        'score = { path = "new.csv", output = "scores.csv", settle = "0s", schedule.every = "1s" }'
+    )
+    output, never = served.root / "scores.csv", score.replace('every = "1s"', 'cron = "0 0 30 2 *"')
+    served.write("new.csv", customers(60, seed=1))
+    served.declare(scored="")
+    served.run("scored")
+    served.declare(scored=SELDOM + score, unscored=never.replace("scores.csv", "other.csv"))
+    eventually(output.exists)
+    flows = (
+        "SELECT flow.name FROM deployment JOIN flow ON flow.id = flow_id WHERE deployment.name = ?"
+    )
+    assert sorted(recorded(served.root, flows, "scored")) == [
+        ("tenfold-retrain",),
+        ("tenfold-score",),
+    ]
+    same = "SELECT 1 FROM flow_run_state WHERE message LIKE '%changed since batch%' AND type = ?"
+    eventually(lambda: recorded(served.root, same, "COMPLETED"))
+    good = output.read_bytes()
+    served.replace("new.csv", customers(60, seed=2).assign(spend=None, visits=None))
+    eventually(lambda: recorded(served.root, same, "FAILED"))
+    assert (output.read_bytes(), len(served.alerts("scored"))) == (good, 1)
+    [alert] = served.alerts("unscored")
+    assert all("unscored.score has a cron line" in text for text in (alert, served.index()))
+
+
 def test_a_kill_shows_everywhere_once_and_a_cancellation_is_no_failure(served):
     served.declare(killed=SELDOM, cancelled=SELDOM)
     folders = served.root / "data/processed"

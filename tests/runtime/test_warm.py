@@ -76,7 +76,7 @@ def test_a_command_behaves_as_it_does_alone(served, tmp_path):
 
 
 def test_real_commands_are_warm_and_give_what_cold_ones_do(served):
-    served.declare(warm="", short="checks = [{ min_rows = 999 }]")
+    served.declare(warm="models.blend = {}", short="checks = [{ min_rows = 999 }]")
     for words, status in (
         (("run", "warm"), 0),
         (("check", "short"), 1),
@@ -145,6 +145,15 @@ def test_only_the_owner_can_reach_the_parent(served, monkeypatch):
         assert protocol.peer_is_us(ours)
         monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
         assert not protocol.peer_is_us(ours)
+
+
+def test_the_user_s_code_is_never_run_stale(served):
+    served.declare(own='prepare.function = "features:add"')
+    for version in "12":  # of one size, and within a second, which a cache of bytecode would miss
+        code = f"def add(frame):\n    raise ValueError('version {version}')"
+        os.utime(served.write("features.py", code), (0, 0))
+        done, warm = command(served, "run")
+        assert (f"version {version}" in done.stderr, warm) == (True, True)
 
 
 def test_an_upgrade_is_never_run_stale(served):

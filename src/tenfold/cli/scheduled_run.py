@@ -41,25 +41,35 @@ def _run(root: str, name: str, command: str, flow_run_id: str, origin: str) -> s
 
     from tenfold.config.job import make_job
     from tenfold.config.project import open_project
+    from tenfold.pipeline.batches import BatchResult, unchanged_batch
+    from tenfold.pipeline.result import Result
     from tenfold.pipeline.unchanged import unchanged_result
     from tenfold.runtime.connection import connect
     from tenfold.runtime.imports import importing
 
     project = open_project(root)
-    same = None
-    if origin == ON_SCHEDULE and command == "run":
-        same = unchanged_result(make_job(project, name))
+    same: Result | BatchResult | None = None
+    if origin == ON_SCHEDULE:
+        scores = command == "score"
+        same = (
+            unchanged_batch(project, name) if scores else unchanged_result(make_job(project, name))
+        )
     with connect(project, own_process=True) as server:
         if same:
             server.ready()
             from tenfold.runtime.flow_runs import end_as_unchanged
 
-            end_as_unchanged(project, UUID(flow_run_id), f"run {same.run}", same.status)
+            last = f"batch {same.batch}" if isinstance(same, BatchResult) else f"run {same.run}"
+            end_as_unchanged(project, UUID(flow_run_id), last, same.status)
             return same.status
         with importing():
             from tenfold.flows.schedule import run_scheduled
         server.ready()
         result = run_scheduled(project, name, command, UUID(flow_run_id))
-    parts = time.strftime("%Y-%m-%d %H:%M:%S"), f"{name}: {result.status}.", *result.reasons
+    parts = (
+        time.strftime("%Y-%m-%d %H:%M:%S"),
+        f"{command} {name}: {result.status}.",
+        *result.reasons,
+    )
     log.info("%s", " ".join(parts))
     return result.status

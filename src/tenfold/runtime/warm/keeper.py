@@ -6,7 +6,7 @@ import select
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tenfold.runtime.children import start_child
@@ -15,7 +15,7 @@ from tenfold.runtime.warm import protocol
 
 log = logging.getLogger(__name__)
 _SECONDS_TO_LOAD = 60
-_SECONDS_BEFORE_ANOTHER_TRY = 60
+_SECONDS_BETWEEN_TRIES = 60
 
 
 class Keeper:
@@ -23,17 +23,18 @@ class Keeper:
         self._module, self._state = module, state
         self._folder, self._environment = Path.cwd(), dict(os.environ)
         self._parent: subprocess.Popen[bytes] | None = None
-        self._next_try = 0.0
+        self._started = self._next_try = 0.0
 
     def revive(self) -> None:
         """Starts a parent if there is none. Commands run cold until it is ready."""
         if self._parent and self._parent.poll() is not None:
-            if self._parent.returncode > 0:
+            if self._parent.returncode:  # and not just out of date
                 log.warning("Commands run cold for now. See %s.", self._state.log)
-                self._next_try = time.monotonic() + _SECONDS_BEFORE_ANOTHER_TRY
+                self._next_try = self._started + _SECONDS_BETWEEN_TRIES
             self.stop()
         if protocol.CAN_FORK and not self._parent and time.monotonic() >= self._next_try:
-            with self._state.log.open("ab") as errors:
+            self._started = time.monotonic()
+            with suppress(OSError), self._state.log.open("ab") as errors:
                 self._parent = start_child(
                     self._module,
                     str(self._state.path.parent),
