@@ -6,8 +6,6 @@ Tenfold also runs its default checks and drift, stores the data and writes a rep
 import json
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,6 +14,7 @@ import pandas as pd
 import synthetic
 import tomlkit
 from harness import TENFOLD, Row, agreed, best_time, peer_python
+from warm import beside_serve
 
 STOCK = Path(__file__).resolve().parent / "stock"
 RULES: list[dict[str, Any]] = [
@@ -74,7 +73,7 @@ def _side_by_side(rows: int, peers: dict[str, tuple[Any, Path]]) -> list[Row]:
 
         ours()
         times = {"cold": best_time(ours, _REPEATS)}
-        with _serving(folder):
+        with beside_serve(folder):
             times["beside `serve`"] = best_time(ours, _REPEATS)
         times_of_peers = {peer: best_time(lambda p=peer: theirs(p), _REPEATS) for peer in peers}
     return [
@@ -82,18 +81,6 @@ def _side_by_side(rows: int, peers: dict[str, tuple[Any, Path]]) -> list[Row]:
         for how, own in times.items()
         for peer, time in times_of_peers.items()
     ]
-
-
-@contextmanager
-def _serving(folder: Path) -> Iterator[None]:
-    with subprocess.Popen(
-        [*TENFOLD, "serve", "--json"], cwd=folder, stdout=subprocess.PIPE
-    ) as serve:
-        try:
-            assert serve.stdout and serve.stdout.readline(), "`tenfold serve` did not start"
-            yield
-        finally:
-            serve.terminate()
 
 
 def _json(folder: Path, *command: Any) -> Any:

@@ -10,6 +10,7 @@ from plain_checks import NOW, in_parts
 
 from tenfold.config.checks import Check
 from tenfold.errors import ConfigError
+from tenfold.quality import large_columns
 from tenfold.quality.engine import Engine, catalogue, library
 from tenfold.quality.parts import profile_part
 from tenfold.quality.profiled_data import ProfiledData
@@ -86,7 +87,7 @@ def plain_verdict(batch, expectation):
 
 
 @pytest.mark.parametrize("column", VALUES)
-def test_the_whole_catalogue(checker, accounts, column):
+def test_the_whole_catalogue(checker, accounts, column, monkeypatch):
     typed = pd.read_csv(accounts, dtype={"id": "Int64"}, parse_dates=["day"])
     typed["day"] = typed["day"].dt.as_unit("ns")
     spelt = pd.read_csv(accounts, dtype=dict.fromkeys(["id", "gap", "day", "age", "grade"], str))
@@ -108,6 +109,33 @@ def test_the_whole_catalogue(checker, accounts, column):
     assert {o.check: (o.passed, o.rows.tolist()) for o in found} == expected
     assert len(expected) > 35
     assert {passed for passed, _ in expected.values()} == {True, False}
+
+    monkeypatch.setattr(large_columns, "MOST_ROWS_AT_ONCE", 0)
+    on_the_whole = [rule.check for rule in rules_of(checks) if rule.scope == "whole"]
+    for outcome in outcomes(checker, accounts, on_the_whole, parts=2):
+        passed, rows = expected[outcome.check]
+        if (column, outcome.check) != ("id", "expect_column_sum_to_be_between"):  # theirs overflows
+            assert outcome.passed == passed, outcome.check
+            assert outcome.rows.tolist() == ([] if "type" in outcome.check else rows)
+
+
+@pytest.mark.parametrize("column", ["gap", "spend"])
+def test_a_large_columns_figures_are_those_of_the_column_itself(
+    checker, accounts, column, monkeypatch
+):
+    figures = "mean median stdev sum min max unique_value_count proportion_of_unique_values"
+    checks = [
+        Check(column, expectation=f"expect_column_{figure}_to_be_between", args={"max_value": 0})
+        for figure in [*figures.split(), "proportion_of_non_null_values"]
+    ]
+
+    def observed():
+        messages = (each.message for each in outcomes(checker, accounts, checks, parts=3))
+        return [float(text.partition("found ")[2][:-1] or 0) for text in messages]
+
+    whole = observed()
+    monkeypatch.setattr(large_columns, "MOST_ROWS_AT_ONCE", 0)
+    assert observed() == pytest.approx(whole) and sum(map(bool, whole)) >= 8
 
 
 PANDAS = {"max_value": 0, "condition_parser": "pandas"}

@@ -97,6 +97,11 @@ def mostly(check: Check) -> float:
     return float(check.args.get("mostly", 1))
 
 
+def holds_mostly(check: Check, failing: int, considered: int) -> bool:
+    """Great Expectations' own rule, for rows that it has judged batch by batch."""
+    return not failing or (considered - failing) / considered >= mostly(check)
+
+
 def judge(check: Check, frame: pd.DataFrame, engine: Engine) -> Verdict:
     given = _as_the_user_has_it(check, frame)
     types = [type_of(given[name]) for name in columns_of(check)]

@@ -8,11 +8,12 @@ import pandas as pd
 
 from tenfold.config.checks import Check
 from tenfold.config.mistakes import suggest
+from tenfold.quality import large_columns
 from tenfold.quality import named_expectations as named
 from tenfold.quality.clock import fresh_since, newest_time
 from tenfold.quality.dataset import NO_ROWS, Rows
 from tenfold.quality.drift import same_kind
-from tenfold.quality.engine import Engine, NotApplicableError
+from tenfold.quality.engine import Engine, NotApplicableError, Verdict
 from tenfold.quality.hashing import MISSING_KEY
 from tenfold.quality.outcome import Outcome, counted, listed, percent, shortened
 from tenfold.quality.parts import key_name
@@ -160,8 +161,7 @@ class UserChecks:
             raise NotApplicableError(found.obstacle)
         if not found.selected and named.condition_of(check):
             return _nothing_selected(rule)
-        good = found.considered - len(found.rows)
-        passed = not len(found.rows) or good / found.considered >= named.mostly(check)
+        passed = named.holds_mostly(check, len(found.rows), found.considered)
         outcome = _named_outcome(rule, passed, found.rows)
         if not passed and named.judges_spelling(check) and self._holds_dates(rule):
             hint = 'Dates are judged as 2024-01-31, unless `read.types` makes the column "text".'
@@ -173,16 +173,27 @@ class UserChecks:
 
     def _on_whole_columns(self, rule: Rule) -> Outcome:
         check, data = rule.check, self._data
-        names = named.columns_to_read(check, data.columns)
+        verdict: Verdict | None
         if named.judges_layout(check):
-            frame = data.head.frame
-        else:
-            frame = data.whole(names) if names else pd.DataFrame(index=pd.RangeIndex(data.rows))
+            verdict = named.judge(check, data.head.frame, self._engine)
+        elif not (verdict := self._without_the_columns(rule)):
+            frame = data.whole(named.columns_to_read(check, data.columns) or data.columns[:1])
             conditional = rule.columns and named.condition_of(check)
             if conditional and not named.selects_rows(check, frame, self._engine):
                 return _nothing_selected(rule)
-        verdict = named.judge(check, frame, self._engine)
+            verdict = named.judge(check, frame, self._engine)
         return _named_outcome(rule, verdict.passed, verdict.rows, verdict.observed)
+
+    def _without_the_columns(self, rule: Rule) -> Verdict | None:
+        check, data = rule.check, self._data
+        if named.condition_of(check) or len(rule.columns) > 1:
+            return None
+        if not rule.columns:
+            return large_columns.judge_row_count(check, data.rows, self._engine)
+        if data.rows <= large_columns.MOST_ROWS_AT_ONCE:
+            return None
+        sketch = self._sketches[rule.columns[0]]
+        return large_columns.LargeColumn(data, sketch, self._engine).judge(check)
 
 
 def row_count(check: Check, rows: int, engine: Engine) -> Outcome:
