@@ -161,7 +161,8 @@ def test_every_recommender_keeps_the_contract(name):
         np.where(random.random((400, 300)) < 0.4, random.integers(1, 6, (400, 300)), np.nan)
     )
     frame["user"] = frame["user"].map("{:03}".format)
-    model = RECOMMENDERS[name][0](n_jobs=1)
+    model = RECOMMENDERS[name](n_jobs=1)
+    model.set_params(**{"sweeps": 9} if name == "factors" else {})
     lists = model.fit(frame).recommend(n=5)
     assert list(lists) == ["user", "rank", "item", "score"]
     assert (len(lists), len(lists.merge(frame))) == (2_000, 0)

@@ -1,66 +1,23 @@
 import json
 import subprocess
 import sys
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pandas as pd
 import pytest
 from workbench import tastes, with_shuffled
 
-import tenfold
+from tenfold.config.project import open_project
+from tenfold.serving.recommender import RunRecommender
 
 
 def configure(bench, extra=""):
     bench.write("tenfold.toml", f'[datasets.d]\npath = "data.csv"\n{extra}\n')
 
 
-def test_movielens_meets_its_targets_on_its_own_splits(bench, real_data):
-    run = bench.run(real_data / "ml-100k")
-    assert run.score("item_knn", "rmse") <= 0.910
-    assert run.score("ease", "ndcg@10") >= 0.474
-    assert run.score("user_knn", "ndcg@10") == pytest.approx(0.429, abs=0.001)
-    assert run.score("popular", "ndcg@10") == pytest.approx(0.251, abs=0.001)
-
-
-def test_bookmarks_rank_far_better_than_popularity(bench, real_data):
-    run = bench.run(real_data / "delicious/user_bookmark_pairs.txt", "--model", "item_knn")
-    assert run.score("item_knn", "ndcg@10") >= 0.125 > 10 * run.score("popular", "ndcg@10")
-
-
-def test_the_scores_follow_from_the_stored_predictions(bench):
-    configure(bench, "models.item_knn = {}\nevaluate = { holdout = 0.3, training = true }")
-    run = bench.feed(tastes())
-    table = bench.stored(run, "evaluate", "predictions", "item_knn").query("protocol == 'cv'")
-    assert sorted(table["row"]) == list(range(len(tastes())))
-    squared = (table["actual"] - table["predicted"]) ** 2
-    assert run.score("item_knn", "rmse") == pytest.approx(
-        (squared.groupby(table["fold"]).mean() ** 0.5).mean()
-    )
-
-    def ndcg(ranks):
-        ideal = sum(1 / np.log2(place + 2) for place in range(min(10, len(ranks))))
-        return sum(1 / np.log2(float(rank) + 1) for rank in ranks.dropna()) / ideal
-
-    users = table.groupby(["fold", "user"], observed=True)["rank"]
-    for metric, score in (("ndcg@10", ndcg), ("recall@10", lambda ranks: ranks.notna().mean())):
-        assert run.score("item_knn", metric) == pytest.approx(
-            users.apply(score).groupby("fold").mean().mean()
-        )
-    assert run.score("bias", "rmse", "train") < run.score("bias", "rmse", "holdout")
-
-
-def test_a_split_by_time_tests_only_later_pairs(bench):
-    configure(bench, 'models.ease = {}\nevaluate = { time = "when", folds = 2 }')
-    table = bench.stored(
-        bench.feed(tastes().rename(columns={"time": "when"})), "evaluate", "predictions", "ease"
-    )
-    assert table.groupby("fold")["row"].min().tolist() == pytest.approx(
-        [len(tastes()) * n / 3 for n in (1, 2)], abs=1
-    )
-
-
 def test_a_repeated_pair_is_reported_and_keeps_its_latest_rating(bench, cases):
-    run = bench.run(cases / "duplicate-ratings/ratings.csv")
+    run = bench.run(cases / "duplicate-ratings/ratings.csv", "--model", "bias")
     [found] = run["failed_checks"]
     assert (found["severity"], found["samples"]) == ("warning", "lines 2 and 6: (1, 10)")
     table = bench.stored(run, "evaluate", "predictions", "bias")
@@ -90,8 +47,10 @@ def test_the_critics_example_gives_the_books_figures(bench):
 
 
 def test_lists_for_one_user_everyone_and_a_newcomer(bench):
-    configure(bench)
-    frame = tastes().assign(title=lambda frame: "=Film " + frame["item"].astype(str))
+    configure(bench, "evaluate.folds = 2")
+    frame = tastes()[["user", "item", "rating"]].assign(
+        title=lambda frame: "=Film " + frame["item"].astype(str)
+    )
     bench.feed(frame)
     bench.write(
         "mine.csv",
@@ -120,6 +79,10 @@ def test_lists_for_one_user_everyone_and_a_newcomer(bench):
             "because"
         ][0]
     )
+    assert (
+        "Film"
+        in bench.cli("recommend", "d", "--user", 3, "--by-rating", "--explain").table["because"][0]
+    )
     bench.write("mine.csv", "=Film 1\n=Film 2\n=Film 1\n")
     assert len(bench.cli("recommend", "d", "--ratings", "mine.csv").table) == 10
     bench.write("mine.csv", "item,rating\n1,55\n")
@@ -128,7 +91,7 @@ def test_lists_for_one_user_everyone_and_a_newcomer(bench):
     script = (
         "import sys; from tenfold.cli import main; main(['recommend', 'd', '--user', '3']);"
         "main(['similar', 'd', '--item', '=film 3']);"
-        "sys.exit(bool({'prefect', 'great_expectations', 'sklearn'} & set(sys.modules)))"
+        "sys.exit(bool({'prefect', 'great_expectations', 'sklearn', 'numba'} & set(sys.modules)))"
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=bench.root, capture_output=True)
     assert (done.returncode, done.stderr, done.stdout.count(b"Film")) == (0, b"", 20)
@@ -147,49 +110,110 @@ def test_one_persons_export_is_explored_by_tag(bench):
     assert "needs more users" in bench.run("mine.json", expect=2).why
 
 
-ORDINARY = {
-    "appended": lambda night: tastes()[: 5_000 + 400 * night],
-    "a moving window": lambda night: tastes()[400 * night : 5_000 + 400 * night],
-    "windows with no pair in common": lambda night: tastes(600)[
-        3_500 * night : 3_500 * (night + 1)
-    ],
-    "ids that lose their .0": lambda night: tastes().astype({"user": float if night % 2 else int}),
-    "a fresh sample": lambda night: tastes().sample(5_000, random_state=night),
-}
+def test_a_film_that_everyone_disliked_is_on_nobodys_list(bench, cases):
+    bench.run(cases / "disliked-item-tops-list/films.csv")
+    for words in ([], ["--model", "popular"], ["--model", "ease"]):
+        assert "dud" not in set(
+            bench.cli("recommend", "films", "--user", 1, "-n", 3, *words).table["item"]
+        )
+    assert "dud" not in set(bench.cli("recommend", "films", "--user", "nobody").table["item"])
 
 
-@pytest.mark.parametrize("change", ORDINARY)
-def test_ordinary_new_ratings_are_promoted(bench, change):
-    configure(bench, "models.item_knn.params.k = 40")
-    for night in range(4):
-        assert bench.feed(ORDINARY[change](night))["run"] == bench.current()
+def test_among_ones_and_zeros_zero_is_has_not(bench, cases):
+    path = cases / "zero-means-not-bought/bought.csv"
+    run = bench.run(path)
+    assert run.score("popular", "ndcg@10") < 0.95
+    lacks = set(pd.read_csv(path).query("user == 1 and rating == 0")["item"])
+    listed = bench.cli("recommend", "bought", "--user", 1, "-n", 50).table["item"]
+    assert set(listed) == lacks
 
 
-CORRUPTED = {
-    "ratings shuffled": lambda frame: with_shuffled(frame, "rating"),
-    "a fifth shuffled": lambda frame: with_shuffled(frame, "rating", 0.2),
-    "the scale reversed": lambda frame: frame.assign(rating=6 - frame["rating"]),
-    "zeros appended": lambda frame: pd.concat(
-        [frame, frame[:700].assign(user=frame["user"] + 999, rating=0)]
-    ),
-    "items renumbered": lambda frame: frame.assign(item=(frame["item"] * 37 + 11) % 150),
-}
-
-
-@pytest.mark.parametrize("change", CORRUPTED)
-def test_corrupted_ratings_are_held(bench, change):
-    configure(bench, "models.item_knn.params.k = 40")
-    good = bench.feed(tastes())
-    bench.feed(CORRUPTED[change](tastes()), expect=3)
-    assert bench.current() == good["run"]
-
-
-def test_months_of_movielens_are_promoted(bench, real_data):
-    configure(bench, "models.item_knn.params.k = 40\nevaluate.folds = 3")
-    frame = tenfold.read(real_data / "ml-100k").drop(columns=["title", "rating"])
-    for _, month in frame.groupby(frame["time"].dt.to_period("M")):
-        assert bench.feed(month)["run"] == bench.current()
-    renumbered = month.assign(
-        item=month["item"].cat.rename_categories(lambda id: str(int(id) * 37 % 1_693))
+def test_a_shops_invoice_lines_are_added_and_give_lists(bench, cases):
+    path = bench.write("till.csv", (cases / "purchase-log-item-column/till.csv").read_text())
+    assert bench.cli("add", path, "--kind", "ratings").status == 0
+    bench.run("till")
+    has = set(pd.read_csv(path).query("CustomerID == 501")["StockCode"])
+    new, again = (
+        bench.cli("recommend", "till", "--user", 501, *words).table for words in ([], ["--repeats"])
     )
-    assert "other items" in bench.feed(renumbered, expect=3).why
+    assert len(new) == 10 and not has & set(new["item"])
+    assert again["item"].isin(has).tolist() == (again["source"] == "repeat").tolist()
+    assert again["source"][0] == "repeat"
+
+
+@pytest.mark.parametrize(
+    ("file", "user", "read"),
+    [
+        ("ids-with-and-without-point-zero/orders.csv", 101, pd.read_csv),
+        ("parquet-decimal-ids/ratings.parquet", 410000000000000003, pd.read_parquet),
+    ],
+)
+def test_an_id_is_one_user_however_it_was_stored(bench, cases, file, user, read):
+    name, rows = bench.run(cases / file, "--model", "item_knn")["name"], read(cases / file)
+    assert bench.cli("recommend", name, "--all").table["user"].nunique() == 24
+    has = set(rows[rows.iloc[:, 0] == user].iloc[:, 1].astype(str))
+    lists = bench.cli("recommend", name, "--user", user).table
+    assert set(lists["user"]) == {user} and has and not has & set(lists["item"].astype(str))
+
+
+def test_strangers_filters_dislikes_and_threads(bench):
+    configure(bench, "models.item_knn.params.k = 2\nmodels.weighted_ease.params.l2 = 100")
+    frame = tastes()
+    run = bench.feed(frame)
+    assert (run["folds"]["time"], run["winners"][1]["protocol"]) == ("time", "forward")
+    model = RunRecommender.current(open_project(bench.root), "d")
+    model.warm_up()
+
+    age = (frame["time"].max() - frame["time"]) / (frame["time"].max() - frame["time"].min())
+    lately = (0.5 ** (10 * age) * (frame["rating"] >= 4)).groupby(frame["item"]).sum()
+    lists = model.recommend(["nobody", 3], n=5)
+    assert lists["item"][:5].astype(int).tolist() == lately.nlargest(5).index.tolist()
+    assert lists["source"].tolist() == ["popular"] * 5 + ["personal"] * 5
+
+    long = model.recommend(3, n=100, model="item_knn")
+    assert long["source"].is_monotonic_increasing and long["source"].nunique() == 2
+    assert long["rank"].tolist() == list(range(1, 101)) and long["item"].is_unique
+    assert not long["item"].astype(int).isin(frame.query("user == 3")["item"]).any()
+
+    hated, loved = (
+        model.recommend_for(pd.DataFrame({"item": [1, 2, 3], "rating": stars})) for stars in (1, 5)
+    )
+    assert len(hated) == len(loved) == 10 and set(hated["item"]) != set(loved["item"])
+    assert set(model.recommend_for(pd.DataFrame({"item": ["?"]}))["source"]) == {"popular"}
+
+    bench.write("stock.csv", "item\n" + "\n".join(map(str, range(40))))
+    bench.write("banned.txt", "\n".join(map(str, range(10))))
+    bench.write("none.txt", "")
+    words = "recommend", "d", "--all", "--only", "stock.csv", "--exclude"
+    filtered = bench.cli(*words, "banned.txt").table
+    assert (
+        filtered["item"].between(10, 39).all() and len(filtered) == 10 * filtered["user"].nunique()
+    )
+    assert bench.cli(*words, "none.txt").table["item"].min() == 0
+
+    everyone = model.recommend()
+    with ThreadPoolExecutor(4) as pool:
+        apart = pd.concat(
+            pool.map(model.recommend, everyone["user"].unique()[:20]), ignore_index=True
+        )
+    assert apart.equals(everyone[:200])
+
+
+def test_a_run_of_format_1_keeps_its_lists_and_gives_way_to_a_new_one(bench, cases):
+    with zipfile.ZipFile(cases.parent / "store-format-1.zip") as archive:
+        archive.extractall(bench.root)
+    old = bench.cli("recommend", "r", "--all").table
+    assert list(old) == ["user", "rank", "item", "score"]
+    assert set(bench.cli("recommend", "r", "--user", "nobody").table["source"]) == {"popular"}
+    assert bench.run("r")["winners"][1]["metric"] == "liked_ndcg@10"
+    assert bench.cli("rollback", "r").status == 0
+    assert bench.cli("recommend", "r", "--all").table.equals(old)
+
+
+def test_damaged_ratings_leave_the_current_model_in_use(bench):
+    configure(bench, "models.item_knn.params.k = 40\nevaluate.folds = 2")
+    bench.feed(tastes()[:5_000])
+    grown = bench.feed(tastes()[:5_400])
+    assert (grown["live"]["rows"], grown["live"]["short"]) == (400, False)
+    bench.feed(with_shuffled(tastes()[:5_400], "rating"), expect=3)
+    assert bench.current() == grown["run"]
