@@ -87,8 +87,8 @@ def test_corrupted_ratings_are_held_and_the_damage_is_named(lab, change):
 
 
 def test_renumbered_items_are_held(lab):
-    [(objections, _)] = nights(lab, [RATINGS, RATINGS.eval("item = (item * 37 + 11) % 150")])
-    assert objections
+    with pytest.raises(IncomparableError, match="other items"):
+        list(nights(lab, [RATINGS, RATINGS.eval("item = (item * 37 + 11) % 150")]))
 
 
 def test_a_worse_model_of_the_same_data_is_held(lab):
@@ -115,11 +115,9 @@ def test_the_promise_is_for_rows_like_the_new_ones(lab, frames):
     assert live.promised == pytest.approx(live.value, abs=live.high - live.low)
 
 
-def test_months_of_movielens_pass_and_renumbered_films_do_not(lab, real_data):
+def test_months_of_movielens_pass(lab, real_data):
     frame = tenfold.read(real_data / "ml-100k")[["user", "item", "rating", "time"]]
     months = [month for _, month in frame.groupby(frame["time"].dt.to_period("M"))]
     assert {objections for objections, _ in nights(lab, months)} == {""}
-    last = months[-1]
-    renumbered = last.assign(item=last["item"].astype(int) * 37 % 1_693)
-    with pytest.raises(IncomparableError, match="other items"):
-        list(nights(lab, [last, renumbered]))
+    growing = (pd.concat(months[:end]).drop(columns="rating") for end in (1, 2))
+    assert [objections for objections, _ in nights(lab, growing)] == [""]

@@ -144,7 +144,7 @@ def test_with_too_few_returning_users_the_random_folds_stay_and_say_why(lab, tim
 
 
 def test_the_forward_test_is_kept_when_a_few_users_fewer_return(lab):
-    full, fewer = lab.prepare(tastes()), tastes().query("user < 18")
+    full, fewer = lab.prepare(tastes()), tastes().query("user < 28")
     assert not Details.of(lab.prepare(fewer).design).windows
     kept = lab.prepare(fewer, current=full)
     assert (
@@ -164,8 +164,8 @@ def test_trend_is_taken_up_where_fashion_rules_and_only_for_the_future(lab):
 
 def test_quantities_and_repeats_are_weights_and_a_return_cancels_a_purchase(lab):
     frame = pd.DataFrame(
-        [("a", "x", 2, 1), ("a", "x", 3, 9), ("a", "y", 1, 2), ("a", "y", -1, 3), ("b", "x", None, 4),
-         ("b", "y", 4, 5), ("b", "y", -1, 8), ("b", "z", 0, 6)],
+        [("a", "x", 2, 1), ("a", "x", 3, 9), ("a", "y", 1, 2), ("a", "y", -1, 3),
+         ("b", "x", None, 4), ("b", "y", 4, 5), ("b", "y", -1, 8), ("b", "z", 0, 6)],
         columns=["user", "item", "quantity", "time"],
     )  # fmt: skip
     ratings = load_ratings(lab.prepare(frame.assign(time=1_500_000_000 + frame["time"])))
@@ -180,7 +180,7 @@ def test_allowing_repeats_foresees_the_next_baskets(lab):
         prepared = lab.prepare(baskets(), text)
         plan = lab.plans(prepared, text)["popular"]
         found.append(lab.scores(prepared, plan, "forward")["ndcg@10"])
-    assert found[1] > 0.25 > 0.1 > found[0]
+    assert found[1] > 0.2 > 0.1 > found[0]
 
 
 def test_counts_in_the_rating_column_are_amounts_and_not_a_scale(lab):

@@ -22,8 +22,9 @@ from tenfold.problems.recommendation.scores import judge_lists, ranked_users
 _TOLERANCE_ON_NEW, _TOLERANCE_ON_OLD = 0.02, 0.25
 _CLEAR = 3.0  # standard errors
 _FEWEST_USERS = 30
-_SOME_LEAD, _LEAD_LEFT = 1.5, 1.1  # times the popular list's score
-_SCORE_LEFT = 0.05  # of the score on the old pairs
+_SOME_LEAD = 1.5  # times the popular list's score
+_LEAD_LEFT = 0.15  # of that lead
+_LOW_SCORE, _NO_SCORE = 0.3, 0.05  # of the score on the old pairs
 
 
 def list_evidence(old: Version, new: Version, *, rows_are_new: bool) -> Evidence:
@@ -104,7 +105,8 @@ def _paired(
 
 def _shuffled(theirs: Lister, ours: Lister, before: Ratings, fresh: Ratings) -> list[Sign]:
     """New pairs that even a model trained on their like cannot foresee belong to nobody."""
-    fresh = _of_known_users(ours, fresh)
+    had_owners = np.append(theirs.had.popularity, 0)[theirs.had.items.codes(fresh.items.labels)] > 0
+    fresh = _of_known_users(ours, fresh[had_owners[fresh.item]])
     if len(now := _gains(ours, fresh)) < _FEWEST_USERS:
         return []
     was = _gains(theirs, before)
@@ -114,8 +116,10 @@ def _shuffled(theirs: Lister, ours: Lister, before: Ratings, fresh: Ratings) -> 
     )
     if not _clearly_positive(was - _SOME_LEAD * was_popular):
         return []
-    least = _LEAD_LEFT * popular
-    if not (_clearly_positive(least - now) or _clearly_positive(_SCORE_LEFT * was.mean() - now)):
+    # Later events are harder, but there a personal list still keeps some lead over the popular one.
+    lead = was.mean() / was_popular.mean() - 1 if was_popular.any() else 0.0
+    no_lead = _clearly_positive((1 + _LEAD_LEFT * lead) * popular - now)
+    if not _clearly_positive((_LOW_SCORE if no_lead else _NO_SCORE) * was.mean() - now):
         return []
     sentence = (
         "The new pairs seem to be shuffled between users: even the new model's lists score "

@@ -48,9 +48,8 @@ def find_pairs(data: Reading) -> Pairs:
         if repeats:
             notes.append(f"Of repeated pairs the latest was kept, leaving out {repeats:,}.")
     elif repeats or "weight" in frame:
-        amounts = np.nan_to_num(
-            np.asarray(frame.get("weight", np.ones(len(frame)))), False, 1, 1, 0
-        )
+        given = np.asarray(frame.get("weight", np.ones(len(frame))))
+        amounts = np.where(np.isfinite(given), given, 1.0)
         pair = entries_of(latest, user, item)
         features["weight"] = np.bincount(pair, amounts)
         has = features["weight"].to_numpy() > _NOTHING_LEFT
