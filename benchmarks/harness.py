@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 ROOT = Path(__file__).resolve().parent.parent
-sys.path.append(str(ROOT))  # for the Weka oracle
+sys.path.append(str(ROOT / "tests"))  # for the Weka oracle
 TENFOLD = sys.executable, "-m", "tenfold"
 PEERS = Path(os.environ.get("TENFOLD_PEERS", Path(__file__).parent / ".peers")).resolve()
 NO_TELEMETRY = {

@@ -8,12 +8,12 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 import synthetic
+import weka
 from harness import Row, agreed, best_time, real_data, weka_jars, whole_process
 from sklearn.model_selection import cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
 import tenfold
-from tests import weka
 
 _FIT = """
 import numpy as np, pandas as pd, tenfold
