@@ -33,6 +33,16 @@ def build(C=1.0):
     columns = make_column_transformer((OneHotEncoder(), ["plan"]), (gap, ["spend", "visits"]))
     return make_pipeline(columns, LogisticRegression(C=C))
 """
+BAGGING = """\
+from sklearn.ensemble import BaggingClassifier
+from sklearn.naive_bayes import GaussianNB
+
+def build():
+    class Local(GaussianNB):
+        pass
+
+    return BaggingClassifier(Local(), n_estimators=2, n_jobs=2)
+"""
 RULE = """\
 import numpy as np
 
@@ -94,6 +104,7 @@ def test_editing_an_estimator_recomputes_only_its_model(tmp_path):
     [
         (PIPELINE, MINE + "models.mine.grid = { C = [1e-6, 1.0] }"),
         (RULE, MINE),
+        (BAGGING, MINE),
         ("from sklearn.svm import SVC\nbuild = SVC()", MINE),
         (
             "",

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import parallel_config
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -48,7 +49,8 @@ class EstimatorModel(Model):
         return self.codes[getattr(self.estimator, "classes_", slice(None))]
 
     def predict_batch(self, inputs: Inputs) -> Matrix:
-        with _errors_of(self.plan):
+        # With `n_jobs`, a forest would add up its trees in whichever order they finish.
+        with _errors_of(self.plan), parallel_config("sequential"):
             outputs = self._outputs(self.encoded(inputs), len(inputs))
         if not np.isfinite(outputs).all():
             raise ConfigError(f"The model {self.plan.name} predicts what is not a number.")
@@ -145,7 +147,8 @@ def _fit(estimator: Any, encoded: Any, rows: Training) -> Matrix | None:
             # Boosting would set a stratified part aside, which a class of one does not allow.
             if key.endswith("early_stopping") and value == "auto" and counts.min() < 2:
                 estimator.set_params(**{key: False})
-    with _errors_of(rows.plan):
+    # Another process would not have the recorded text of the user's classes.
+    with _errors_of(rows.plan), parallel_config("threading"):
         estimator.fit(encoded, labels, **_weight_argument(estimator, rows))
     return codes
 

@@ -8,7 +8,7 @@ from tenfold.problems.tabular.model import Model
 from tenfold.problems.tabular.replacement import outputs_with_replacements, rows_across
 from tenfold.problems.tabular.schema import Matrix, Schema
 
-_TYPICAL_VALUES, _MOST_REASONS, _ROWS_AT_A_TIME = 5, 5, 5_000
+_TYPICAL_VALUES, _MOST_REASONS, _ROWS_AT_A_TIME = 3, 5, 5_000
 _MOST_WORDS = 40
 
 
