@@ -86,6 +86,8 @@ def test_parts_survive_pruning_and_an_unchanged_folder_needs_no_prefect(bench):
     (bench.root / "daily/0.csv").unlink()
     bench.write("daily/3.csv", frame[300:])
     last = bench.run()
+    assert len(pd.read_parquet(bench.root / "data/processed/d/latest/data.parquet")) == 300
+    assert not list(bench.root.glob("data/processed/d/preprocess/*/features.parquet"))
     assert bench.cli("prune", "--keep", 1).status == 0
     copies = sorted(path.name for path in bench.root.glob("data/processed/d/input/*/files/*"))
     assert copies == ["1.csv", "2.csv", "3.csv"]
@@ -98,3 +100,14 @@ def test_parts_survive_pruning_and_an_unchanged_folder_needs_no_prefect(bench):
         [sys.executable, "-c", script], cwd=bench.root, capture_output=True, text=True
     )
     assert done.stdout.split() == [last["run"], "set()"], done.stderr
+
+
+def test_an_edited_part_is_trained_on_though_its_folds_are_the_same(bench):
+    config = 'path = "daily"\ntarget = "label"\nmodels.c45 = {}\nevaluate.folds = 2'
+    bench.write("tenfold.toml", f"[datasets.d]\n{config}")
+    frame = customers(200)
+    bench.write("daily/0.csv", frame[:100])
+    bench.write("daily/1.csv", frame[100:])
+    first = bench.run()
+    bench.write("daily/1.csv", frame[100:].assign(spend=frame["spend"].round()))
+    assert bench.run("--no-promote").score("c45") != first.score("c45")

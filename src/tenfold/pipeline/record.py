@@ -24,8 +24,9 @@ from tenfold.registry.diff import differences
 from tenfold.registry.records import Run, Summary, history_of
 from tenfold.stages.keys import fingerprint, reuse_or_compute, stage_key
 from tenfold.store.ingested import Ingested
+from tenfold.store.parquet import write_table
 from tenfold.store.stages import Output, Stage
-from tenfold.store.views import write_latest
+from tenfold.store.views import Writer, write_latest
 
 if TYPE_CHECKING:
     from tenfold.pipeline.verdict import Verdict
@@ -38,6 +39,7 @@ _FROM_VALIDATION = (
     Validated.drift,
     Validated.shifts,
 )
+_MOST_LATEST_CELLS = 50_000_000
 _LATEST_TABLES = {
     "ingest": [Ingested.data],
     "validate": [Validated.checks, Validated.failing_rows],
@@ -150,6 +152,18 @@ def refresh_views(job: Job, run: Run) -> None:
     try:
         write_index(job.project)
         if job.command == "run" and job.promote:
-            write_latest(folder, run.id, {n: path for n, path in tables.items() if path.is_file()})
+            stored = {name: path for name, path in tables.items() if path.is_file()}
+            write_latest(folder, run.id, stored | _joined_parts(job, run))
     except OSError as error:
         log.warning("%s: the index or latest/ is out of date: %s", job.name, error.strerror)
+
+
+def _joined_parts(job: Job, run: Run) -> dict[str, Writer]:
+    """A table in parts has no one file to copy."""
+    if "ingest" not in run.stages:
+        return {}
+    ingested = history_of(job).stage(run, "ingest", checked=False).view(Ingested)
+    cells = ingested.about.rows * len(ingested.about.columns)
+    if not ingested.in_parts or cells > _MOST_LATEST_CELLS:
+        return {}
+    return {Ingested.data: lambda path: write_table(path, ingested.data)}

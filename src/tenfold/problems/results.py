@@ -19,6 +19,8 @@ class Prepared(WithCode, frozen=True):
     """Encoded rows and their folds."""
 
     features = Table()
+    # In place of `features`, if those are to be encoded from the ingest stage that it `uses`.
+    labels = OptionalTable()
     folds = Table()
     rows = Table()  # a table's: row (in the ingest stage), line, weight
 

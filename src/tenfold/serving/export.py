@@ -87,7 +87,7 @@ def _save(model: TableModel, target: Path) -> None:
 def _copy_model(model: TableModel, data: Path) -> None:
     """No row of the training data goes along."""
     candidate = model.candidate
-    rows = {Prepared.features, Prepared.folds, Prepared.rows}
+    rows = {Prepared.features, Prepared.labels, Prepared.folds, Prepared.rows}
     _copy(
         candidate.prepared,
         data / "preprocess",

@@ -30,16 +30,26 @@ def prepare(
     settings, name = job.settings, job.settings.prepare.function
     code = code_for(job, name, "preprocess") if name else None
 
+    # A copy of the features in every run would undo the sharing of parts.
+    shares_rows = ingested.in_parts and ingested.about.kind == "table" and not code
+    folder = f"{ingested.path.parent.name}/{ingested.path.name}"
+    rows = [ingested.digest, folder] if shares_rows else ingested.digest
+
     def compute() -> Output:
         log.debug("%s: preprocessing", job.name)
         data, notes = _training_rows(ingested, validated, settings.evaluate.seed)
         output = problem_for(data.kind).prepare(data, settings, current, code)
         tables = output.tables | ({Prepared.code: code_table(code)} if code else {})
-        return Output(tables, replace(output.facts, notes=[*notes, *output.facts.notes]))
+        design = replace(output.facts, notes=[*notes, *output.facts.notes])
+        if not shares_rows:
+            return Output(tables, design)
+        tables[Prepared.labels] = tables.pop(Prepared.features)[[data.target]]
+        design = replace(design, details=design.details | {"data": ingested.digest})
+        return Output(tables, design, uses=[folder])
 
     inputs = key_inputs(
         __name__,
-        data=(ingested.digest, validated.manifest.files.get(f"{Validated.quarantine}.parquet")),
+        data=(rows, validated.manifest.files.get(f"{Validated.quarantine}.parquet")),
         settings=(settings.prepare, settings.evaluate, settings.recommend, settings.read.types),
         user_code=code and code.digest,
     )

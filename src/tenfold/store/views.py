@@ -3,6 +3,7 @@
 import logging
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from tenfold.store.files import TEMPORARY_PREFIX, replacing, write_atomically
@@ -10,12 +11,13 @@ from tenfold.store.ignore import ignore
 from tenfold.store.layout import KEY_GLOB, LATEST, RUN_ID
 
 log = logging.getLogger(__name__)
+Writer = Callable[[Path], None]
 _RUN_NOTE = "run.txt"
 _WRITTEN = ".written"  # the run, then the files in `latest/` that are Tenfold's, a line each
 _TABLES_OF_FORMAT_1 = "data checks failing_rows features scores metrics comparisons predictions-*"
 
 
-def write_latest(dataset: Path, run: str, tables: dict[str, Path]) -> None:
+def write_latest(dataset: Path, run: str, tables: dict[str, Path | Writer]) -> None:
     """Copies rather than links, so that editing a file in `latest/` cannot damage a stage."""
     folder = dataset / LATEST
     ours, sources = _written(folder), {f"{name}.parquet": path for name, path in tables.items()}
@@ -29,7 +31,10 @@ def write_latest(dataset: Path, run: str, tables: dict[str, Path]) -> None:
         (folder / name).unlink(missing_ok=True)
     for name in wanted - {_RUN_NOTE}:
         with replacing(folder / name, durable=False) as temporary:
-            shutil.copyfile(sources[name], temporary)
+            if isinstance(source := sources[name], Path):
+                shutil.copyfile(source, temporary)
+            else:
+                source(temporary)
     if _RUN_NOTE in wanted:
         (folder / _RUN_NOTE).write_text(run, encoding="utf-8")
     _note_written(folder, run, wanted)

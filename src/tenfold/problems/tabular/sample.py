@@ -12,7 +12,8 @@ from tenfold.problems.design import Design
 from tenfold.problems.loading import last_loaded
 from tenfold.problems.tabular.results import PreparedTable
 from tenfold.problems.tabular.schema import Matrix, Schema
-from tenfold.store.stages import Stage
+from tenfold.store.ingested import Ingested
+from tenfold.store.stages import Stage, open_stage
 
 
 @dataclass(frozen=True)
@@ -64,11 +65,23 @@ class Sample:
 def load_sample(stage: Stage) -> Sample:
     prepared = stage.view(PreparedTable)
     schema, design = Schema.from_stage(prepared), prepared.design
-    features, rows, folds = prepared.features, prepared.rows, prepared.folds
-    labels = features.pop(schema.target).to_numpy()
-    texts = [features.pop(name).to_numpy(object) for name in schema.texts]
-    matrix = np.asfortranarray(features.to_numpy(float, na_value=np.nan))
-    inputs = Inputs(matrix, schema.nominal, np.column_stack(texts) if texts else None)
+    rows, folds = prepared.rows, prepared.folds
+    inputs, labels = _inputs_and_labels(prepared, schema, rows)
     strata = labels if schema.class_names else np.zeros(len(labels), np.int32)
     splitter = Splitter.stored(design.details["method"], strata, folds, order=rows.get("order"))
     return Sample(schema, design, inputs, labels, splitter, rows[["row", "line", "weight"]], folds)
+
+
+def _inputs_and_labels(
+    prepared: PreparedTable, schema: Schema, rows: pd.DataFrame
+) -> tuple[Inputs, Matrix]:
+    if (stored := prepared.labels) is not None:
+        folder = prepared.path.parents[1] / prepared.manifest.uses[0]
+        ingested = open_stage(folder, checked=False).view(Ingested)
+        frame = ingested.frame(list(schema.sources), rows["row"].to_numpy())
+        return schema.encode(frame), stored[schema.target].to_numpy()
+    features = prepared.features
+    labels = features.pop(schema.target).to_numpy()
+    texts = [features.pop(name).to_numpy(object) for name in schema.texts]
+    matrix = np.asfortranarray(features.to_numpy(float, na_value=np.nan))
+    return Inputs(matrix, schema.nominal, np.column_stack(texts) if texts else None), labels
