@@ -18,12 +18,13 @@ Array = NDArray[Any]
 _FEWEST_ROWS = 20
 _MOST_ROWS = 20_000
 _MOST_CLASSES = 30
-_CLEAR = 3.0  # standard errors
+_CLEAR, _FAIRLY_CLEAR = 3.0, 2.5  # standard errors
 _CHANCE = 0.001
 _SOME_SKILL = 0.15  # as a rank correlation; a ROC area of 0.575
 _SKILL_LEFT = 0.4
-_CLASS_LEFT, _CLASS_LEFT_OF_EXPECTED = 0.4, 0.6
-_OTHER_SCALE = 5.0
+_CLASS_LEFT, _CLASS_LEFT_OF_EXPECTED = 1 / 3, 0.6
+_OTHER_SCALE = 7.0
+_UNRELATED = 0.15
 _FILLED = 0.15
 _ROUNDING = 0.05  # of the standard deviation
 _MOST_RELABELLED, _MOST_OF_A_CLASS = 0.05, 0.25
@@ -130,13 +131,30 @@ def _relabelled(evidence: LabelEvidence) -> Sign | None:
                 f"{moved[code]:,} of the {sizes[code]:,} rows that were {names[code]!r} have "
                 "another label now.",
             )
-    if not (many and _clearly_positive(-gains)):
+    if not many or _clearly_positive(gains):
+        return None
+    if _clearly_positive(-gains):
+        because = "the old ones fit the data better"
+    elif _agreement(evidence.shared.actual, evidence.labels_now, bool(names)) < _UNRELATED:
+        because = "the new ones have nothing to do with the old"
+    else:
         return None
     return Sign(
         "relabelled",
         f"{changed.sum():,} of the {len(changed):,} rows in both files have other {evidence.noun} "
-        "now, and the old ones fit the data better.",
+        f"now, and {because}.",
     )
+
+
+def _agreement(was: Array, now: Array, classes: bool) -> float:
+    """Cohen's kappa or Spearman's correlation; 1 where there are too few rows to tell."""
+    if len(was) < 5 * _FEWEST_ROWS:
+        return 1.0
+    if not classes:
+        return _skill(Labelled(was, now))[0]
+    size = max(was.max(), now.max()) + 1
+    chance = np.bincount(was, minlength=size) @ np.bincount(now, minlength=size) / len(was) ** 2
+    return float(((was == now).mean() - chance) / (1 - chance))
 
 
 def _swapped(evidence: LabelEvidence) -> Sign | None:
@@ -186,7 +204,11 @@ def _shuffled(evidence: LabelEvidence) -> Sign | None:
     spreads = [float(np.sqrt(rows.predicted.var(axis=0).sum())) for rows in (fresh, before)]
     expected = min(was * min(spreads[0] / (spreads[1] or 1), 1), typical)
     noise = np.hypot(np.hypot(noise, was_noise / 2) * np.sqrt(evidence.rows_per_unit), swing)
-    if expected < _SOME_SKILL or best > _SKILL_LEFT * expected or expected - now < _CLEAR * noise:
+    if (
+        expected < _SOME_SKILL
+        or best > _SKILL_LEFT * expected
+        or expected - now < _FAIRLY_CLEAR * noise
+    ):
         return None
     figures = f"rank correlation {now:z.2f}, where it had {was:.2f}"
     if evidence.class_names:

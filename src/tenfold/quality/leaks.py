@@ -43,9 +43,12 @@ class Skills:
         self._apart = None if apart is None else pd.factorize(apart)[0]
         self._bins = int(np.clip(len(target) // 8, 4, 64))
 
-    def of(self, column: pd.Series) -> float:
-        """About 0 for an unrelated column, and 1 for one that settles the target."""
-        return self._of_cells(_binned(column, self._bins))
+    def of(self, column: pd.Series, bins: int | None = None) -> float:
+        """About 0 for an unrelated column, and 1 for one that settles the target.
+
+        Few `bins` suit a weak column.
+        """
+        return self._of_cells(_binned(column, bins or self._bins))
 
     def of_pair(self, first: pd.Series, second: pd.Series) -> float:
         side = int(np.clip(np.sqrt(len(first) / 8), 2, 16))

@@ -143,7 +143,7 @@ def _floor_in_words(
     if current and was and score.metric in was:
         before = current.summary.method != challenger.candidates[score.model].prepared.design.method
         other_folds = all(not each.same_folds for each in found.values()) if found else before
-        no_worse = not any(clearly_worse(each.on_new, each.metric) for each in found.values())
+        no_worse = not any(clearly_worse(each.on_new, each) for each in found.values())
         if other_folds and no_worse and not _misses(score.metric, was[score.metric].value, floor):
             return (
                 f"{words} It is missed only through the new folds: the current model's "

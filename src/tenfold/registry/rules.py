@@ -69,9 +69,13 @@ def weigh(
     return latest
 
 
-def clearly_worse(scores: Paired | None, metric: str) -> bool:
+def clearly_worse(scores: Paired | None, evidence: Evidence) -> bool:
     """Whether the challenger loses by enough to matter, and by more than the noise."""
-    return scores is not None and _clear(-_gain(scores, metric), scores)
+    if scores is None:
+        return False
+    # Models of other rows also differ by the luck of their training rows, which no test row shows.
+    allowance = scores.tolerance if evidence.rows_are_new else 0
+    return _clear(-_gain(scores, evidence.metric), scores, allowance)
 
 
 def lost_its_lead(holder: Winner, winner: Winner, evidence: Evidence) -> bool:
@@ -117,9 +121,9 @@ def _gain(scores: Paired, metric: str) -> float:
     return (scores.challenger - scores.current) * metric_named(metric).direction
 
 
-def _clear(gap: float, scores: Paired) -> bool:
+def _clear(gap: float, scores: Paired, allowance: float = 0) -> bool:
     noise = -stdtrit(scores.degrees, _FALSE_ALARM) * scores.noise * _WITH_FITTING
-    return bool(gap > max(noise, scores.tolerance))
+    return bool(gap > max(noise + allowance, scores.tolerance))
 
 
 def _losses(evidence: Evidence, role: str, rival: str) -> list[str]:
@@ -135,7 +139,7 @@ def _losses(evidence: Evidence, role: str, rival: str) -> list[str]:
         f"{metric.format(scores.current)}, "
         f"worse by {metric.format_gap(scores.challenger - scores.current)})"
         for file, scores in files.items()
-        if clearly_worse(scores, metric.name)
+        if clearly_worse(scores, evidence)
     ]
     return [f"The new {role} is clearly worse than {rival} {' and '.join(lost)}."] if lost else []
 

@@ -37,6 +37,7 @@ from tenfold.problems.tabular.matching import HashedRows, Matches, match_rows
 
 _NEW_ENOUGH = 0.1
 _MOST_UNJUDGED = 0.03
+_FEWEST_SHARED = 0.03  # a few rows in common may be different people with equal features
 _PERIODS = 20
 _MORE_UNLABELLED = 0.01
 # A loss is too small to matter below a share of the current model's errors, or of its lead over
@@ -65,7 +66,7 @@ def gather_evidence(old: Contestant, new: Contestant, class_names: list[str]) ->
     rewritten = edits(features, *cells, of_new)
     changed = (new.weights > 0) & ~(of_new.certain & ~of_new.edited)
     labels = _label_evidence(old, new, of_new, changed, expected, class_names)
-    leak = sudden_leak(old, new, changed)
+    leak = sudden_leak(old, new, changed, expected)
     spoilt = spoiled(old, new, of_new, rewritten) if rewritten else None
     return Evidence(
         new.metric,
@@ -162,6 +163,7 @@ def _label_evidence(
 ) -> LabelEvidence:
     counted = new.weights > 0
     shared = counted & ~changed
+    shared &= shared.mean() >= _FEWEST_SHARED
     before, now = Labelled(old.actual, old.held_out), Labelled(new.actual, expected)
     groups, times = new.splitter.groups, old.splitter.times
     periods = None

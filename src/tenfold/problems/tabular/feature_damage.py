@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from tenfold.evaluation.facts import Sign
+from tenfold.evaluation.facts import FoldKind, Sign
 from tenfold.evaluation.splits import Integers, Mask, Places
+from tenfold.problems.damage import Array
 from tenfold.problems.tabular.contestants import Contestant
 from tenfold.problems.tabular.hashes import Hashes
 from tenfold.problems.tabular.matching import Matches
@@ -15,27 +16,34 @@ _FEWEST_ROWS = 60
 _PERIODS = 10
 _LEAP, _TELLING, _TELLING_AT_ONCE = 0.25, 0.35, 0.7  # in skill
 _MANY_EDITS = 0.03
-_WORTH_LOSING, _LEFT = 0.04, 0.3
+_SAID_LITTLE = 0.15
+_WORTH_LOSING, _LEFT, _FEW_BINS = 0.01, 0.3, 6
 _MOST_NAMED = 3
 
 
-def sudden_leak(old: Contestant, new: Contestant, changed: Mask) -> Sign | None:
-    """A feature that says far more of the target than it did, in all rows or in those changed."""
-    names = [name for name in new.needed if name in new.frame and name != new.kind.time]
+def sudden_leak(old: Contestant, new: Contestant, changed: Mask, expected: Array) -> Sign | None:
+    """A feature that says far more of the target than it did, in all rows or in those changed.
+
+    `expected` has the current model's predictions for the new file.
+    """
+    names = [name for name in new.needed if name != new.kind.time]
     subsets = [np.arange(len(changed))] + ([] if changed.all() else [np.flatnonzero(changed)])
-    before: dict[str, float] = {}
     for rows in subsets:
-        now = _skills(new, rows, names, new)
-        suspects = [name for name, skill in now.items() if skill >= _TELLING]
-        known = [name for name in suspects if name in old.frame and name not in before]
-        before |= _skills(old, np.arange(len(old.frame)), known, new)
-        leap = _LEAP + 2 / np.sqrt(_telling_rows(new, rows)) if now else 0
+        now = _skills(new, rows, new.frame[names], new.kind)
+        now = {name: skill for name, skill in now.items() if skill >= _TELLING}
+        if not now:
+            continue
+        known = old.frame[[name for name in now if name in old.frame]]
+        before = _skills(old, np.arange(len(known)), known, new.kind)
+        leap = _LEAP + 2 / np.sqrt(_telling_rows(new, rows))
+        # Among other rows, a feature that the model already leans on can come to say more.
+        model = max(_skills(new, rows, pd.DataFrame(expected), new.kind).values())
         leaks = [
             name
-            for name in suspects
-            if (now[name] - before[name] > leap if name in before else now[name] > _TELLING_AT_ONCE)
-            and (name in before or name not in old.frame)
+            for name, was in before.items()
+            if now[name] - was > leap and (was < _SAID_LITTLE or now[name] > model + _LEAP / 2)
         ]
+        leaks += [name for name in now if name not in old.frame and now[name] > _TELLING_AT_ONCE]
         if leaks:
             name = max(leaks, key=now.__getitem__)
             was = f"accounted for {max(before[name], 0):.0%}" if name in before else "was not there"
@@ -63,9 +71,11 @@ def edits(names: list[str], old: Hashes, new: Hashes, of_new: Matches) -> Sign |
 def spoiled(old: Contestant, new: Contestant, of_new: Matches, rewritten: Sign) -> Sign | None:
     """Whether the edits took from a feature what it said of the target."""
     rows = np.flatnonzero(of_new.edited)
-    was = _skills(old, of_new.same[rows], rewritten.columns, new)
-    now = _skills(new, rows, rewritten.columns, new)
-    least = _WORTH_LOSING + 10 / len(rows)
+    was, now = (
+        _skills(side, own, side.frame[rewritten.columns], new.kind, _FEW_BINS)
+        for side, own in ((old, of_new.same[rows]), (new, rows))
+    )
+    least = _WORTH_LOSING + 2 * _FEW_BINS / min(len(rows), _MOST_ROWS)
     lost = [name for name in now if was.get(name, 0) > least and now[name] < _LEFT * was[name]]
     if not lost:
         return None
@@ -74,23 +84,23 @@ def spoiled(old: Contestant, new: Contestant, of_new: Matches, rewritten: Sign) 
 
 
 def _skills(
-    side: Contestant, rows: Places, names: list[str], rules: Contestant
+    side: Contestant, rows: Places, columns: pd.DataFrame, kind: FoldKind, bins: int | None = None
 ) -> dict[str, float]:
-    if not names or len(rows) < _FEWEST_ROWS:
+    if len(rows) < _FEWEST_ROWS:
         return {}
     rows = rows[:: 1 + len(rows) // _MOST_ROWS]
-    frame, target = side.frame.iloc[rows], pd.Series(side.actual[rows])
+    target = pd.Series(side.actual[rows])
     target = target.astype("category") if side.held_out.ndim > 1 else target
-    skills = Skills(target, _neighbours(frame, rules))
-    return {name: skills.of(frame[name]) for name in names}
+    skills = Skills(target, _neighbours(side.frame.iloc[rows], kind))
+    return {str(name): skills.of(column, bins) for name, column in columns.iloc[rows].items()}
 
 
-def _neighbours(frame: pd.DataFrame, rules: Contestant) -> Integers | None:
+def _neighbours(frame: pd.DataFrame, kind: FoldKind) -> Integers | None:
     """A feature that only recognises the person or the week gives nothing away."""
-    if rules.kind.group in frame:
-        return pd.factorize(frame[rules.kind.group])[0]
-    if rules.kind.time in frame:
-        return (frame[rules.kind.time].rank(pct=True).fillna(0) * _PERIODS).to_numpy().astype(int)
+    if kind.group in frame:
+        return pd.factorize(frame[kind.group])[0]
+    if kind.time in frame:
+        return (frame[kind.time].rank(pct=True).fillna(0) * _PERIODS).to_numpy().astype(int)
     return None
 
 

@@ -1,6 +1,5 @@
 """Finding which rows of two files are the same rows, even after edits and reordering."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +10,7 @@ from tenfold.problems.tabular.hashes import Hashes, repeated
 
 _NEARLY_ALL = 0.99
 _PAIRS_TO_JUDGE = 2_000
+_FEWEST_EDITS = 10
 _RUN = 8  # rows in a row, which are telling even where single rows are not
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -135,23 +135,25 @@ def _runs(keys: Hashes) -> Hashes:
 
 
 def _with_edited_rows(old: HashedRows, new: HashedRows, same: Places) -> Places:
-    for keys in _keys_of_edited_rows(old, new, same):
-        if (same >= 0).sum() == min(len(old.labels), len(new.labels)):
-            break
-        old_rows, new_rows = _pair_free_rows(*keys, same)
-        if _alike(old, new, old_rows, new_rows) and all(map(_nearly_unique, keys)):
-            same[new_rows] = old_rows
-    return same
-
-
-def _keys_of_edited_rows(
-    old: HashedRows, new: HashedRows, same: Places
-) -> Iterator[tuple[Hashes, Hashes]]:
-    """All features but one, or else the place in the file."""
+    """Pairs more rows: by all features but one, and then by their place in the file."""
     old_keys, new_keys = old.features.sum(axis=0), new.features.sum(axis=0)
+    equal, most = _repeats(old_keys) + _repeats(new_keys), min(len(old_keys), len(same))
     for old_column, new_column in zip(old.features, new.features, strict=True):
-        yield old_keys - old_column, new_keys - new_column
-    yield np.arange(len(old_keys), dtype=np.uint64), np.arange(len(same), dtype=np.uint64)
+        if (same >= 0).sum() == most:
+            return same
+        keys = old_keys - old_column, new_keys - new_column
+        old_rows, new_rows = _pair_free_rows(*keys, same)
+        edited = old_keys[old_rows] != new_keys[new_rows]
+        # Rows differ in one feature by chance too, and then they do so within a file as well.
+        if edited.sum() >= _FEWEST_EDITS and _repeats(keys[1]) <= len(same) / 2:
+            by_chance = sum(map(_repeats, keys)) - equal
+            if edited.sum() >= _FEWEST_EDITS + 3 * by_chance:
+                same[new_rows[edited]] = old_rows[edited]
+    places = (np.arange(len(keys), dtype=np.uint64) for keys in (old_keys, new_keys))
+    old_rows, new_rows = _pair_free_rows(next(places), next(places), same)
+    if len(new_rows) >= _FEWEST_EDITS and _alike(old, new, old_rows, new_rows):
+        same[new_rows] = old_rows
+    return same
 
 
 def _pair_free_rows(old: Hashes, new: Hashes, partner: Places) -> tuple[Places, Places]:
@@ -167,6 +169,10 @@ def _numbered(keys: Hashes) -> Hashes:
         return keys
     turn = pd.Series(keys).groupby(keys, sort=False).cumcount().to_numpy(np.uint64)
     return keys + turn * _MIXER
+
+
+def _repeats(keys: Hashes) -> int:
+    return len(keys) - len(pd.unique(keys))
 
 
 def _nearly_unique(keys: Hashes) -> bool:
