@@ -39,8 +39,8 @@ TABLES = (
     """modeldata/mlc_churn:churn ISLR/Wage:logwage:wage AER/HMDA:deny""",
     """modeldata/wa_churn:churn AER/HealthInsurance:insurance carData/Chile:vote AER/CPS1988:wage
     wooldridge/k401ksubs:e401k carData/Wells:switch carData/SLID:wages DAAG/spam7:yesno
-    mosaicData/SaratogaHouses:price carData/Arrests:released wooldridge/loanapp:approve:reject:action
-    modeldata/deliveries:time_to_delivery""",
+    mosaicData/SaratogaHouses:price carData/Arrests:released
+    wooldridge/loanapp:approve:reject:action modeldata/deliveries:time_to_delivery""",
 )  # TABLE:TARGET, then any columns that restate the target
 ROWS = 800
 Damage = Callable[[pd.DataFrame, np.random.Generator], pd.DataFrame]
@@ -58,7 +58,9 @@ def run(folder: Path, frame: pd.DataFrame) -> Model:
     frame.to_csv(path := folder / "table.csv", index=False)
     os.utime(path, (0, 0))  # or the run waits for the file to settle
     # The readable models and the training scores are left out: the gate never sees them.
-    job = make_job(open_project(folder), str(path), target="target", models=["blend"], training=False)
+    job = make_job(
+        open_project(folder), str(path), target="target", models=["blend"], training=False
+    )
     ingested = ingest(job, snapshot(job), None)
     prepared = prepare(job, ingested, validate(job, ingested, None, 0), None)
     models = [train(work, evaluate(work, [])) for work in plan_work(job, ingested, prepared)]
@@ -68,7 +70,9 @@ def run(folder: Path, frame: pd.DataFrame) -> Model:
 
 def judge(old: Model, new: Model) -> dict[str, object]:
     decision, role = Decision(), Role(new.winner.role, new.winner.metric, new.winner.baseline)
-    found = weigh("model", "1", "1", lambda _: compare(role, old.candidate, new.candidate), decision)
+    found = weigh(
+        "model", "1", "1", lambda _: compare(role, old.candidate, new.candidate), decision
+    )
     held = not decision.promote or lost_its_lead(old.winner, new.winner, found)
     # What a stricter rule would do, which held any model whose lead is no longer significant.
     stricter = held or (old.winner.beats_baseline and not new.winner.beats_baseline)
@@ -94,7 +98,9 @@ def singled_out(frame: pd.DataFrame) -> pd.Series:
 def swapped(frame: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
     target = frame["target"]
     if not holds_classes(target):
-        return frame.assign(target=np.sort(target)[::-1][target.rank(method="first").astype(int) - 1])
+        return frame.assign(
+            target=np.sort(target)[::-1][target.rank(method="first").astype(int) - 1]
+        )
     first, second = target.value_counts().index[:2]
     return frame.assign(target=target.replace({first: second, second: first}))
 

@@ -291,3 +291,15 @@ def test_the_live_score_is_that_of_the_rows_never_seen():
     assert live.low < live.value == pytest.approx(right.mean())
     assert promised(compared(old, other_world(customers)).live, promise, "1").short
     assert compared(old, customers(600)).live is None
+
+
+def test_skill_that_only_shuffled_folds_saw_is_not_missed():
+    def month(seed):
+        frame = customers(600, seed).assign(day=np.arange(600) // 20 + 30 * seed)
+        spells = np.random.default_rng(seed).choice(CLASSES, 30).repeat(20)
+        return frame.assign(clock=frame["day"], label=spells)
+
+    flattered = contestant(month(0), model=memoriser)
+    assert not compared(flattered, contestant(month(1), model=memoriser, time="day")).damage
+    dated = [customers(600, seed).assign(day=np.arange(600) + 600 * seed) for seed in (0, 1)]
+    assert "shuffled" in judged(dated[0], contestant(with_shuffled(dated[1]), time="day"))

@@ -45,17 +45,6 @@ class Splitter:
     groups: Integers | None = None  # a code for each person, say, or for each set of copies
     times: Integers | None = None  # ranks
 
-    def __post_init__(self) -> None:
-        if self.method == "time" and self.times is None:
-            object.__setattr__(self, "times", self.groups)
-            object.__setattr__(self, "groups", None)
-        if (
-            self.method != "grouped"
-            and self.groups is not None
-            and (np.diff(self.groups) > 0).all()
-        ):
-            object.__setattr__(self, "groups", None)
-
     @classmethod
     def stored(
         cls, method: str, labels: Integers, folds: pd.DataFrame, order: pd.Series | None = None

@@ -188,7 +188,7 @@ def _swapped(evidence: LabelEvidence) -> Sign | None:
 
 def _reversed(was: tuple[float, float], now: tuple[float, float], evidence: LabelEvidence) -> bool:
     noise = np.hypot(now[1] * np.sqrt(evidence.rows_per_unit), _swing(evidence)[1] / 2)
-    return bool(was[0] >= _SOME_SKILL and -now[0] > max(was[0] / 3, _CLEAR * noise))
+    return bool(was[0] >= _SOME_SKILL and -now[0] > max(was[0] / 2, _CLEAR * noise))
 
 
 def _shuffled(evidence: LabelEvidence) -> Sign | None:

@@ -16,7 +16,7 @@ Codes = NDArray[np.intp]
 SETTLES_CLASSES, SETTLES_NUMBERS = 0.88, 0.97
 _ECHO = 2  # times as much may be left unsettled, beside a column that settles the target
 _MOST_ROWS = 5_000
-_FEWEST_ROWS = 30
+_FEWEST_ROWS, _FEWEST_FOR_PAIRS = 30, 100
 _MOST_CLASSES = 20
 _MOST_FOR_PAIRS = 200
 _STRONGEST, _BEST_LINEAR = 5, 5
@@ -106,6 +106,8 @@ def settling_columns(
     # What is worked out from a leak leaks too, if less cleanly.
     least = 1 - _ECHO * (1 - enough) if ranked and alone[ranked[0]] >= enough else enough
     found: list[tuple[str, ...]] = [(name,) for name in ranked if alone[name] >= least]
+    if len(rows) < _FEWEST_FOR_PAIRS:
+        return found
     rest = ranked[len(found) : len(found) + _MOST_FOR_PAIRS]
     pairs = {
         pair: skills.of_pair(features[pair[0]], features[pair[1]])

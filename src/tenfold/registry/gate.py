@@ -1,5 +1,6 @@
 """Whether a run's models may replace the current ones. docs/retraining.md gives the method."""
 
+import shlex
 from dataclasses import dataclass
 
 from tenfold.config.mistakes import suggest
@@ -48,13 +49,15 @@ def decide(
         except (IncomparableError, TenfoldError) as error:
             reason = str(error).replace(str(history.folder), history.name)
             decision.objections.append(f"It cannot be compared with the current model: {reason}")
+    only_floors = decision.promote
     decision.objections[:0] = [
         _floor_in_words(score, settings.floor[score.metric], challenger, current, found)
         for score in missed
     ]
     if not decision.promote:
-        deliberate = changed_settings(current.summary.settings, settings) if current else []
-        describe_hold(decision, history.name, challenger.run, registry.current, deliberate)
+        changed = changed_settings(current.summary.settings, settings) if current else []
+        command = f"`tenfold promote {shlex.quote(history.name)} {challenger.run}`"
+        describe_hold(decision, command, registry.current, changed, only_floors=only_floors)
     return decision
 
 
@@ -147,7 +150,7 @@ def _floor_in_words(
         if other_folds and no_worse and not _misses(score.metric, was[score.metric].value, floor):
             return (
                 f"{words} It is missed only through the new folds: the current model's "
-                f"{metric.format(was[score.metric].value)} came from shuffled folds, which "
+                f"{metric.format(was[score.metric].value)} came from folds that "
                 "flatter it, and under the same folds the new model is no worse. Lower the floor."
             )
     if choice.metric == score.metric and not _misses(score.metric, choice.shuffled, floor):

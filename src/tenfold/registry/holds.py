@@ -1,6 +1,5 @@
 """What a hold says: what was seen, which model stays in use, and what to do in either case."""
 
-import shlex
 from typing import Any
 
 import msgspec
@@ -27,24 +26,26 @@ def changed_settings(before: dict[str, Any], settings: DatasetSettings) -> list[
 
 
 def describe_hold(
-    decision: Decision, name: str, run: str, current: str | None, deliberate: list[str]
+    decision: Decision,
+    command: str,
+    current: str | None,
+    deliberate: list[str],
+    *,
+    only_floors: bool = False,
 ) -> None:
-    """Completes the objections, and sets `decision.hold`."""
+    """Completes the objections, and sets `decision.hold`. `command` would promote the run."""
     keys = " and ".join(f"`{key}`" for key in deliberate)
     if deliberate:
-        decision.objections.append(
-            f"You changed the settings ({keys}), so the difference may be deliberate."
-            if decision.damaged
-            else f"This follows a deliberate change of settings ({keys}), and no sign of damage in "
-            "the data."
-        )
+        also = "There was also" if decision.damaged else "This follows"
+        decision.objections.append(f"{also} a deliberate change of settings ({keys}).")
     if "prepare.ignore" in deliberate and not decision.damaged:
         decision.objections.append(
-            "A model without a leaking column scores lower, and is the one to trust."
+            "If you dropped a leaking column, the lower score is the one to trust."
         )
-    command = f"`tenfold promote {shlex.quote(name)} {run}`"
     if decision.damaged:
         intended, mend = "If the data is right and the world has changed", "mend the data"
+    elif only_floors:
+        intended, mend = "If it is good enough all the same", "improve the data or the models"
     else:
         intended = "If the change is intended"
         mend = f"put {keys} back" if deliberate else "look at what changed in the data"

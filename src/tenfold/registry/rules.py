@@ -18,6 +18,7 @@ _FALSE_ALARM = 0.002
 # The rows' noise can be measured. Another fit would move the difference too, by less.
 _WITH_FITTING = 1.2
 _SHORT_BY = 1.3  # times the 95% interval of the difference
+_SHORT_OF_ERRORS = 0.05
 _FEWEST_LIVE_ROWS = 30
 
 
@@ -62,8 +63,11 @@ def weigh(
             "The folds changed, so both models were judged under the new ones."
         )
     if anchor != current and decision.promote:
-        evidence = against(anchor)
-        decision.objections += _losses(evidence, role, f"the strongest so far (run {anchor})")
+        try:
+            evidence = against(anchor)
+            decision.objections += _losses(evidence, role, f"the strongest so far (run {anchor})")
+        except IncomparableError:  # its columns are gone, and the current model does without them
+            evidence, anchor = latest, current
     if _stays_strongest(evidence):
         decision.anchors[role] = anchor
     return latest
@@ -98,7 +102,7 @@ def lost_its_lead(holder: Winner, winner: Winner, evidence: Evidence) -> bool:
 
 
 def promised(live: Live, score: Score | None, run: str) -> Live:
-    """The live score beside the cross-validated one."""
+    """The live score beside the cross-validated one, unless it brings a promise of its own."""
     metric = metric_named(live.metric)
     words = f"On {live.rows:,} new rows, the model of run {run} has {metric.label} "
     words += metric.format(live.value)
@@ -106,15 +110,15 @@ def promised(live: Live, score: Score | None, run: str) -> Live:
         words += f" ({metric.format(live.low)} to {metric.format(live.high)})"
     if score is None or score.value is None:
         return replace(live, run=run, sentence=f"{words}.")
-    short = False
+    promise, short = score.value if live.promised is None else live.promised, False
     if live.low is not None and live.high is not None and live.rows >= _FEWEST_LIVE_ROWS:
         own = (score.high or 0) - (score.low or 0)
         noise = _SHORT_BY * math.hypot(live.high - live.low, own) / 2
-        matters = 0.05 * abs(metric.from_loss(0) - score.value)
-        short = (score.value - live.value) * metric.direction > max(noise, matters)
+        matters = _SHORT_OF_ERRORS * min(abs(metric.from_loss(0) - promise), abs(promise))
+        short = (promise - live.value) * metric.direction > max(noise, matters)
     words += ", clearly short of the " if short else ", against the "
-    words += f"{metric.format(score.value)} that it promised."
-    return replace(live, promised=score.value, run=run, short=short, sentence=words)
+    words += f"{metric.format(promise)} that it promised."
+    return replace(live, promised=promise, run=run, short=short, sentence=words)
 
 
 def _gain(scores: Paired, metric: str) -> float:

@@ -4,18 +4,8 @@ import numpy as np
 import pandas as pd
 
 from tenfold.evaluation.splits import Integers
-from tenfold.problems.tabular.entities import name_words
+from tenfold.problems.tabular.vocabulary import CALENDAR, COUNTERS, NOT_EVENTS, name_words
 
-# These date a person or a thing, and new rows bring old values as readily as new ones.
-_NOT_EVENTS = frozenset(
-    """bday birth birthdate birthday birthyear born build built constructed construction
-    dateofbirth dob established expiration expires expiry founded manufacture manufactured model
-    remod remodel remodeled renovated vintage yob""".split()
-)
-_CALENDAR = frozenset(
-    "date datetime day epoch month period quarter season time timestamp ts week year yr".split()
-)
-_COUNTERS = _CALENDAR | {"t", "step", "hour"}
 # Years, 202401, 20240131, and seconds and milliseconds since 1970.
 _CALENDAR_RANGES = (1800, 2100), (1.8e5, 2.1e5), (1.8e7, 2.1e7), (5e8, 4e9), (5e11, 4e12)
 _FEWEST_MOMENTS, _FEWEST_STEPS = 5, 40
@@ -42,7 +32,7 @@ def find_times(frame: pd.DataFrame) -> list[str]:
     dates, numbers = [], []
     for name in frame:
         column, words = frame[name], set(name_words(name))
-        if words & _NOT_EVENTS or not (column.dtype.kind == "M" or words & _COUNTERS):
+        if words & NOT_EVENTS or not (column.dtype.kind == "M" or words & COUNTERS):
             continue
         if not can_order(column):
             continue
@@ -66,7 +56,7 @@ def _like_birthdays(dates: pd.Series) -> bool:
 def _tells_time(values: np.ndarray, words: set[str]) -> bool:
     """A number from the calendar or a count of periods; not a duration, or an hour of the day."""
     if any(low <= values.min() and values.max() <= high for low, high in _CALENDAR_RANGES):
-        return bool(words & _CALENDAR)
+        return bool(words & CALENDAR)
     moments, counts = np.unique(values, return_counts=True)
     if words & {"date", "datetime", "timestamp"}:
         return len(moments) >= _FEWEST_STEPS

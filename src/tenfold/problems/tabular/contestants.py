@@ -1,7 +1,7 @@
 """Two runs' models with their rows, and what each may be asked of the other's rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,8 @@ from tenfold.errors import DataError
 from tenfold.evaluation.facts import FoldKind
 from tenfold.evaluation.splits import Mask, Places, Splitter
 from tenfold.problems.damage import Array, has_prediction
+from tenfold.problems.tabular.chronology import time_ranks
+from tenfold.problems.tabular.entities import group_codes
 from tenfold.problems.tabular.hashes import hash_values
 from tenfold.problems.tabular.matching import Matches
 
@@ -73,11 +75,17 @@ def same_folds(old: Contestant, new: Contestant) -> bool:
     )
 
 
-def guest_predictions(home: Contestant, guest: Contestant, matches: Matches) -> Array:
-    """For a row that the guest was trained on, what it predicted without that row."""
-    found = guest.held_out[matches.equal]
-    unseen = matches.equal < 0
-    found[unseen] = guest.outputs(home.frame[unseen])
+def guest_predictions(
+    home: Contestant, guest: Contestant, matches: Matches, most: int | None = None
+) -> Array:
+    """For a row that the guest was trained on, what it predicted without that row.
+
+    Of the other rows, about `most` are predicted.
+    """
+    found = _only(guest.held_out[matches.equal], matches.equal >= 0)
+    unseen = np.flatnonzero(matches.equal < 0)
+    unseen = unseen[:: 1 + len(unseen) // most] if most else unseen
+    found[unseen] = guest.outputs(home.frame.iloc[unseen])
     return np.asarray(found)
 
 
@@ -125,6 +133,22 @@ def refitted_predictions(
         lacking = (matches.equal >= 0) & ~has_prediction(here.guest)
         here.guest[lacking] = there.home[matches.equal[lacking]]
     return on_old, on_new
+
+
+def under_folds(side: Contestant, kind: FoldKind) -> Contestant:
+    """The same model, cross-validated again under another kind of folds, if its file allows."""
+    groups = group_codes(side.frame[kind.group]) if kind.group in side.frame else None
+    times = time_ranks(side.frame[kind.time]) if kind.time in side.frame else None
+    if groups is None and times is None:
+        return side
+    splitter = Splitter(
+        "time" if groups is None else "grouped", side.splitter.labels, groups, times
+    )
+    held_out = np.full(side.held_out.shape, np.nan)
+    for train, test in _splits(splitter):
+        refitted = side.refit(np.bincount(train, minlength=len(held_out)) > 0)
+        held_out[test] = side.outputs(side.frame.iloc[test], refitted)
+    return replace(side, held_out=held_out, splitter=splitter, kind=kind)
 
 
 def _splits(splitter: Splitter) -> list[tuple[Places, Places]]:

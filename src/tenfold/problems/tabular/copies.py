@@ -7,15 +7,16 @@ from tenfold.evaluation.splits import Integers
 from tenfold.problems.tabular.hashes import hash_columns, hash_values, repeated
 
 _FEWEST_COPIES = 3
+_FEWEST_DISTINCT = 20  # among fewer, nothing tells a copy from an equal row
 _NEARLY_ALL = 0.9
 
 
 def find_copies(features: pd.DataFrame, target: pd.Series) -> Integers | None:
     """A code for each row, which its copies share; or None if there are none to speak of.
 
-    >>> rows = pd.DataFrame({"a": [0.1, 0.5, 0.7] * 2, "b": [3.2, 1.1, 8.4] * 2})
-    >>> len(set(find_copies(rows, pd.Series([1, 0, 1] * 2))))
-    3
+    >>> rows = pd.DataFrame(np.random.default_rng(0).random((30, 2)).repeat(2, axis=0))
+    >>> len(set(find_copies(rows, rows[0] > 0.5)))
+    30
     """
     numbering = [name for name in features if _could_number_rows(features[name])]
     labels = hash_values(target)
@@ -42,6 +43,8 @@ def _copies(columns: pd.DataFrame, labels: np.ndarray) -> Integers | None:
     # feature. A copy has no such neighbours.
     first = ~pd.Index(keys).duplicated()
     distinct = keys[first]
+    if len(distinct) < _FEWEST_DISTINCT:
+        return None
     copied = pd.Index(distinct).isin(keys[again])
     has_neighbour = np.zeros(len(distinct), bool)
     for column, dtype in zip(cells, columns.dtypes, strict=True):

@@ -1,6 +1,5 @@
 """Columns that may name the customer, patient or device that several rows belong to."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,26 +7,16 @@ import pandas as pd
 
 from tenfold.evaluation.splits import Integers, Places
 from tenfold.problems.tabular.probe import Floats, target_columns, whole_groups
+from tenfold.problems.tabular.vocabulary import (
+    BARE_KEYS,
+    ENTITIES,
+    PERIODS,
+    SEEN_AGAIN,
+    TERRITORIES,
+    known_words,
+    names_an_entity,
+)
 
-_ENTITIES = frozenset(
-    """account acct animal applicant athlete borrower child client company cust customer device
-    donor driver employee family firm hh household individual indiv machine member participant
-    patient pat person pid player pupil respondent sensor serial session speaker student subj
-    subject subscriber uid user visitor worker""".split()
-)
-_KEY_WORDS = frozenset("id ids idx uuid guid key no nr num number code ref name".split())
-_BARE_KEYS = frozenset("id idnum idcode idno uuid guid nr".split())
-# New rows will have these same values, so a model may rightly learn them.
-_SEEN_AGAIN = frozenset(
-    """airline airport area branch brand carrier category channel city clinic department dept dest
-    destination district hospital item job location make manufacturer market merchant model
-    neighborhood neighbourhood occupation office origin outlet plan post postal postcode product
-    region restaurant route school shop site sku station store street suburb title town type
-    warehouse zip zipcode zone""".split()
-)
-# So will these, unless the table follows each of them through time.
-_TERRITORIES = frozenset("country county nation province state".split())
-_PERIODS = frozenset("age date day hour month period quarter time week year yr".split())
 _FEWEST_NAMED, _FEWEST_UNNAMED, _MANY = 10, 15, 50
 _MOST_COMPARED = 60
 _FEW_ROWS = 30
@@ -41,16 +30,6 @@ class Entity:
 
     column: str
     plain: bool  # its name and its shape leave no doubt
-
-
-def name_words(name: str) -> list[str]:
-    """The words of a column's name.
-
-    >>> name_words("patientID"), name_words("Store.No")
-    (['patient', 'id'], ['store', 'no'])
-    """
-    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)
-    return [word.lower() for word in words]
 
 
 def group_codes(column: pd.Series) -> Integers:
@@ -77,38 +56,26 @@ def find_entities(frame: pd.DataFrame, target: pd.Series, rows: Places) -> list[
     """The likeliest first. `rows` are those to look at, in an order of their own content."""
     found = []
     for name in frame:
-        words = _known_words(name)
-        if set(words) & _SEEN_AGAIN and not set(words) & _ENTITIES:
+        words = known_words(name)
+        known = [word for word in words if word in SEEN_AGAIN | ENTITIES]
+        if known and known[-1] in SEEN_AGAIN:  # `customer_region`, but not `store_customer`
             continue
-        if frame.shape[1] > _WIDE and not set(words) & (_ENTITIES | _BARE_KEYS):
+        if frame.shape[1] > _WIDE and not set(words) & (ENTITIES | BARE_KEYS):
             continue
-        if set(words) & _PERIODS or not can_group(column := frame[name].iloc[rows]):
+        if set(words) & PERIODS or not can_group(column := frame[name].iloc[rows]):
             continue
         if entity := _weigh(frame, target, name, rows, column):
             found.append(entity)
     return [entity for _, entity in sorted(found, key=lambda each: each[0], reverse=True)]
 
 
-def _known_words(name: str) -> list[str]:
-    """Also splits names such as `customerid`."""
-    words = name_words(name)
-    known = _ENTITIES | _SEEN_AGAIN | _TERRITORIES
-    for ending in _KEY_WORDS:
-        if words and words[-1].endswith(ending) and words[-1].removesuffix(ending) in known:
-            return [*words[:-1], words[-1].removesuffix(ending), ending]
-    return words
-
-
 def _weigh(
     frame: pd.DataFrame, target: pd.Series, name: str, rows: Places, column: pd.Series
 ) -> tuple[tuple[float, ...], Entity] | None:
-    words, codes = _known_words(name), group_codes(column)
+    words, codes = known_words(name), group_codes(column)
     sizes = np.bincount(codes)
     values, shared = column.nunique(), sizes[sizes > 1].sum() / len(codes)
-    nouns = [word for word in words if word not in _KEY_WORDS]
-    named = bool(nouns) and set(nouns) <= _ENTITIES or "".join(words) in _BARE_KEYS
-    if nouns and words[0] in ("no", "num", "number"):  # a count, such as `num_child`
-        named = False
+    named = names_an_entity(words)
     if not named and (values < _FEWEST_UNNAMED or shared < 0.5):
         return None
     sample = whole_groups(codes, np.arange(len(codes)))
@@ -117,12 +84,12 @@ def _weigh(
     likeness = _likeness(codes, target_columns(target.iloc[places]), column.dtype.kind != "O")
     others = frame.drop(columns=name).iloc[places, :_MOST_COMPARED]
     traits, waves = _traits_and_waves(codes, others)
-    if set(words) & _TERRITORIES and not waves:
+    if set(words) & TERRITORIES and not waves:
         return None
     small = sizes.max() <= 0.05 * len(column)
     few_each = len(column) <= _FEW_ROWS * values
     if named:
-        plain = shared >= 0.25 and (small or waves or traits > 0)
+        plain = shared >= 0.25 and (small or waves or (traits > 0 and values >= _MANY))
     else:
         plain = waves and traits > 0 and few_each and values >= _FEW_ROWS
     # Many rows for each of a few values, and nothing else, is a category.
@@ -151,7 +118,7 @@ def _likeness(codes: Integers, actual: Floats, ordered: bool) -> float:
 
 
 def _traits_and_waves(codes: Integers, others: pd.DataFrame) -> tuple[int, bool]:
-    """How many columns are fixed for each value, and whether one counts its rows, as a year does."""
+    """How many columns are fixed for each value, and whether one counts its rows, like a year."""
     same = np.diff(codes) == 0
     sizes = np.bincount(codes)
     pairs = float((sizes * (sizes - 1) / 2).sum())

@@ -30,6 +30,7 @@ from tenfold.problems.tabular.contestants import (
     refitted_predictions,
     same_folds,
     stored_predictions,
+    under_folds,
 )
 from tenfold.problems.tabular.feature_damage import edits, spoiled, sudden_leak
 from tenfold.problems.tabular.hashes import Hashes, hash_columns
@@ -38,6 +39,7 @@ from tenfold.problems.tabular.matching import HashedRows, Matches, match_rows
 _NEW_ENOUGH = 0.1
 _MOST_UNJUDGED = 0.03
 _FEWEST_SHARED = 0.03  # a few rows in common may be different people with equal features
+_MOST_OLD_ROWS = 100_000
 _PERIODS = 20
 _MORE_UNLABELLED = 0.01
 # A loss is too small to matter below a share of the current model's errors, or of its lead over
@@ -66,6 +68,11 @@ def gather_evidence(old: Contestant, new: Contestant, class_names: list[str]) ->
     rewritten = edits(features, *cells, of_new)
     changed = (new.weights > 0) & ~(of_new.certain & ~of_new.edited)
     labels = _label_evidence(old, new, of_new, changed, expected, class_names)
+    signs = label_signs(labels)
+    if signs and signs[0].kind == "shuffled" and old.kind != new.kind:
+        # The skill that seems lost may have been the flattery of the old folds.
+        honest = under_folds(old, new.kind)
+        signs = label_signs(_label_evidence(honest, new, of_new, changed, expected, class_names))
     leak = sudden_leak(old, new, changed, expected)
     spoilt = spoiled(old, new, of_new, rewritten) if rewritten else None
     return Evidence(
@@ -73,7 +80,7 @@ def gather_evidence(old: Contestant, new: Contestant, class_names: list[str]) ->
         on_new=_paired(new.metric, new, on_new.both, on_new.guest, on_new.home),
         on_old=_paired(new.metric, old, on_old.both, on_old.home, on_old.guest),
         rows_are_new=bool(of_new.fresh.mean() >= _NEW_ENOUGH) or were_mended(labels),
-        damage=[*label_signs(labels), *filter(None, [leak, spoilt])],
+        damage=[*signs, *filter(None, [leak, spoilt])],
         live=_live(old, new, of_new, expected),
         rewritten=rewritten,
         same_folds=same_folds(old, new),
@@ -94,7 +101,8 @@ def _fair_predictions(
 ) -> tuple[FairPredictions, FairPredictions]:
     """The stored predictions if they do for nearly all rows, and otherwise those of new fits."""
     on_new = stored_predictions(new, old, of_new, expected, new.kind)
-    on_old = stored_predictions(old, new, of_old, guest_predictions(old, new, of_old), new.kind)
+    looking_back = guest_predictions(old, new, of_old, _MOST_OLD_ROWS)
+    on_old = stored_predictions(old, new, of_old, looking_back, new.kind)
     withheld = has_prediction(expected) & ~has_prediction(on_new.guest)
     if (withheld | of_new.edited)[new.judged()].mean() <= _MOST_UNJUDGED:
         return on_old, on_new

@@ -175,10 +175,8 @@ def _explained(
     if plain and kind.group:
         each = rows / structure.frame[kind.group].nunique()
         reasons.append(
-            f"There are about {each:,.{int(each < 10)}f} rows for each {kind.group!r}".replace(
-                ".0 r", " r", 1
-            )
-            + ", so the folds keep them together, and that column is no feature."
+            f"There are about {round(each, 1 if each < 10 else 0):,g} rows for each "
+            f"{kind.group!r}, so the folds keep them together, and that column is no feature."
         )
     if plain and kind.time:
         reasons.append(

@@ -11,6 +11,8 @@ from tenfold.reporting import wording as w
 from tenfold.reporting.blocks import Block, Heading, Listing, Paragraph, Table
 from tenfold.reporting.stored import StoredRun
 
+_NO_FILE, _SAVED = ("SQL query", "DataFrame"), "data.parquet"
+
 
 def blocks(run: StoredRun) -> list[Block]:
     summary = run.summary
@@ -47,9 +49,10 @@ def _reproduction(summary: Summary) -> list[Block]:
             Paragraph("In this project, recompute the run from its stored input and compare:"),
             Listing(f"tenfold verify {name} --run {summary.id}"),
         ]
+    put = f"save the rows as {_SAVED}" if summary.file in _NO_FILE else "put the file"
     return [
         *found,
-        Paragraph("Anywhere else, put the file beside a tenfold.toml with these settings:"),
+        Paragraph(f"Anywhere else, {put} beside a tenfold.toml with these settings:"),
         Listing(_settings(summary)),
         Paragraph("Then, with the versions below:"),
         Listing(f"tenfold {summary.command} {name}"),
@@ -59,7 +62,8 @@ def _reproduction(summary: Summary) -> list[Block]:
 def _settings(summary: Summary) -> str:
     """The run's settings as a whole `tenfold.toml`."""
     lines = [f"[datasets.{tomlkit.key(summary.dataset).as_string()}]"]
-    for name, value in ({"path": summary.file} | summary.settings).items():
-        if value != {}:
+    path = _SAVED if summary.file in _NO_FILE else summary.file
+    for name, value in ({"path": path} | summary.settings).items():
+        if value != {} and name != "sql":
             lines.append(f"{name} = {inline(value).as_string()}")
     return "\n".join(lines)
