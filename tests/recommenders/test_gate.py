@@ -74,7 +74,6 @@ CORRUPTED = {
         appended(RATINGS, lambda rest: with_shuffled(rest, "rating")),
         "shuffled",
     ),
-    "new pairs shuffled": (appended(SEEN, lambda rest: with_shuffled(rest, "item")), "shuffled"),
     "all pairs shuffled": (with_shuffled(SEEN, "item"), "shuffled"),
 }
 
@@ -84,6 +83,15 @@ def test_corrupted_ratings_are_held_and_the_damage_is_named(lab, change):
     frame, words = CORRUPTED[change]
     [(objections, _)] = nights(lab, [RATINGS[list(frame)][:4_500], frame])
     assert any(word in objections for word in words.split("|")), objections
+
+
+def test_a_log_whose_new_pairs_are_shuffled_is_held(lab):
+    seen = tastes(2_000)[["user", "item"]]
+    old, added = seen[:30_000], with_shuffled(seen[30_000:], "item")
+    [(objections, _)] = nights(
+        lab, [old, pd.concat([old, added])], text=KNN + "\nevaluate.folds = 2"
+    )
+    assert "shuffled between users" in objections
 
 
 def test_renumbered_items_are_held(lab):

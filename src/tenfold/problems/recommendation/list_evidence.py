@@ -24,7 +24,7 @@ _CLEAR = 3.0  # standard errors
 _FEWEST_USERS = 30
 _SOME_LEAD = 1.5  # times the popular list's score
 _LEAD_LEFT = 0.15  # of that lead
-_LOW_SCORE, _NO_SCORE = 0.3, 0.05  # of the score on the old pairs
+_LOW_SCORE, _NO_SCORE = 0.5, 0.05  # of the score on the old pairs
 
 
 def list_evidence(old: Version, new: Version, *, rows_are_new: bool) -> Evidence:
