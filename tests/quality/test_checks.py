@@ -92,15 +92,23 @@ def test_a_bad_rating_is_found_with_its_line(checker, row, check):
     assert found[check].samples.split(":")[0].endswith(" 22")
 
 
-@pytest.mark.parametrize(("code", "times"), [(99, 2), (99, 20), (-999, 3), (-99, 9)])
+@pytest.mark.parametrize(("code", "times"), [(99, 2), (99, 20), (-999, 3), (-1, 3), (9, 2)])
 def test_a_code_among_ratings_is_named_however_common(checker, code, times):
     found = checker.findings(ratings(([1, 2, 3, 4, 5] + [code] * times) * 30))["rating_scale"]
     assert f"scale of 1 to 5 in {30 * times} rows, where it is {code}." in found.message
 
 
-@pytest.mark.parametrize("scale", [range(101), [0, 25, 50, 75, 100], [1, 2, 3, 5, 10], [1, 2, 5]])
+@pytest.mark.parametrize(
+    "scale", [range(101), [0, 25, 50, 75, 100], [1, 2, 3, 10], [-2, -1, 1, 2], [0] + [1] * 150]
+)
 def test_a_wide_or_uneven_scale_has_no_code(checker, scale):
     assert checker.findings(ratings(list(scale) * 20)) == {}
+
+
+def test_a_log_with_no_ratings_may_repeat_a_pair(checker):
+    log = "user,item\na,x\na,x\nb,y\n"
+    assert checker.findings(log) == {}
+    assert not checker.validated(log, 'severity.repeated_pairs = "error"').passed
 
 
 OWN = {

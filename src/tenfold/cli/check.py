@@ -38,7 +38,7 @@ def main(arguments: Namespace) -> int:
         if check.suite
     ]
     junit, suite = (
-        checked_output(project, start / path, filter(Path.exists, inputs)) if path else None
+        checked_output(project, start / path, inputs) if path else None
         for path in (arguments.junit, arguments.write_suite)
     )
     options = {key: getattr(arguments, key) for key in ("target", "against", "force")}

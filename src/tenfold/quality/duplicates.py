@@ -74,8 +74,8 @@ def repeated_pairs(profiled: ProfiledData, engine: Engine) -> Outcome:
             rows = np.setdiff1d(rows, data.missing_rows(name), assume_unique=True)
     if engine.within(len(rows), high=0):
         return Outcome("repeated_pairs", True, "No user has an item twice.")
-    pairs = len(rows) - np.count_nonzero(np.isin(repeats.later_rows(), rows, kind="table"))
-    fate = "the latest of each is kept" if "rating" in data.columns else "each pair counts once"
-    message = f"{counted(pairs, 'repeated pair')} of user and item; {fate}."
+    pairs = len(rows) - int(np.isin(repeats.later_rows(), rows, kind="table").sum())
+    fate = "; the latest of each is kept" if "rating" in data.columns else ""
+    message = f"{counted(pairs, 'repeated pair')} of user and item{fate}."
     samples = group_samples(data, repeats.first_groups(rows, MOST_SAMPLES), pair, len(rows))
     return Outcome("repeated_pairs", False, message, rows=rows, shown=pair, samples=samples)

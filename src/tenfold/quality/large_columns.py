@@ -5,7 +5,7 @@ few values that it turns on, are gathered batch by batch, and it judges those.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +18,6 @@ from tenfold.config.checks import Check
 from tenfold.quality import named_expectations as named
 from tenfold.quality.dataset import NO_ROWS, Dataset, stacked
 from tenfold.quality.engine import Engine, Verdict
-from tenfold.quality.hashing import MISSING_KEY
 from tenfold.quality.series import Column
 from tenfold.quality.sketches import Sketch
 
@@ -72,14 +71,15 @@ class LargeColumn:
     def _is_finite(self) -> bool:
         return self._sketch.type == "number" and self._sketch.present > 0 == self._sketch.infinite
 
-    def _batches(self) -> Any:
+    def _batches(self) -> Iterator[pd.Series]:
         return (batch[self._name] for batch in self._data.batches([self._name]))
 
     def _of_each_batch(self, keep: Callable[[pd.Series], pd.Series]) -> pd.DataFrame:
         return stacked([keep(values).to_frame() for values in self._batches()])
 
     def _gathered(self, values_of: Callable[[Column], NDArray[Any]], dtype: type) -> NDArray[Any]:
-        gathered, end = np.empty(self._sketch.present, dtype), 0
+        gathered: NDArray[Any] = np.empty(self._sketch.present, dtype)
+        end = 0
         for values in self._batches():
             some = values_of(Column(values.dropna()))
             gathered[end : end + len(some)] = some
@@ -90,7 +90,7 @@ class LargeColumn:
         return self._gathered(lambda column: column.numbers, float)
 
     def _distinct(self) -> int:
-        keys = self._gathered(Column.keys, type(MISSING_KEY))
+        keys = self._gathered(Column.keys, np.uint64)
         keys.sort()
         return int(np.count_nonzero(keys[1:] != keys[:-1])) + bool(len(keys))
 

@@ -1,9 +1,11 @@
 """The default checks of ratings and bookmarks."""
 
+import re
 import sys
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tenfold.models.recommenders.scales import Scale, evident_scale
 from tenfold.quality.dataset import NO_ROWS
@@ -16,6 +18,8 @@ from tenfold.quality.sketches import Sketch
 _RATINGS_THAT_SHOW_A_SCALE = 1_000_000
 _FEWEST_STEPS = 3
 _MOST_CODES = 3
+_USUAL_CODE = re.compile(r"-1|-?9+[78]?|-?77+|-?88+")
+_USUAL_TOP = 10
 
 
 def rating_checks(profiled: ProfiledData, engine: Engine) -> Iterator[Outcome]:
@@ -29,7 +33,9 @@ def rating_checks(profiled: ProfiledData, engine: Engine) -> Iterator[Outcome]:
         yield judged(check, rows, name, f"No {name} is missing.", fault)
     if "rating" in sketches:
         yield _scale(profiled, sketches["rating"], engine)
-    yield repeated_pairs(profiled, engine)
+    # Without ratings, a repeat only adds weight.
+    if "rating" in sketches or "repeated_pairs" in profiled.settings.severity:
+        yield repeated_pairs(profiled, engine)
 
 
 def _scale(profiled: ProfiledData, ratings: Sketch, engine: Engine) -> Outcome:
@@ -50,21 +56,32 @@ def _scale(profiled: ProfiledData, ratings: Sketch, engine: Engine) -> Outcome:
 
 
 def _scale_without_codes(ratings: Sketch) -> Scale | None:
-    """A code such as 99 or -999 stands far from a scale, in however many rows."""
+    """A code such as 99 or -1 stands apart from a scale, in however many rows."""
     values = ratings.numbers
     finite = np.flatnonzero(np.isfinite(values))
-    for codes in range(1, min(_MOST_CODES, len(finite) - _FEWEST_STEPS) + 1):
-        for below in range(codes + 1):
-            kept = finite[below : len(finite) - codes + below]
-            low, high = values[kept[[0, -1]]]
-            others = np.delete(values, kept)
-            far = np.maximum(others - high, low - others).min() > 2 * (high - low)
-            if far and (scale := _scale_of(ratings, kept)):
+    for count in range(1, min(_MOST_CODES, len(finite) - _FEWEST_STEPS) + 1):
+        for below in range(count + 1):
+            kept = finite[below : len(finite) - count + below]
+            others = values[np.setdiff1d(finite, kept)].tolist()
+            if all(_is_code(other, values[kept], alone=count == 1) for other in others) and (
+                scale := _scale_of(ratings, kept)
+            ):
                 return scale
     return None
 
 
+def _is_code(value: float, steps: NDArray[np.float64], *, alone: bool) -> bool:
+    low, high = steps[[0, -1]]
+    gap, is_usual = max(value - high, low - value), _USUAL_CODE.fullmatch(number(value))
+    if gap > 2 * (high - low) and not 0 <= value <= _USUAL_TOP:
+        return alone or bool(is_usual)
+    is_even = np.ptp(np.diff(steps)) == 0
+    return bool(is_usual and is_even and (value < 0 < low or gap >= high - low))
+
+
 def _scale_of(ratings: Sketch, kept: slice | np.ndarray) -> Scale | None:
+    if set(ratings.numbers[kept][:3].tolist()) == {0, 1}:
+        return 0.0, 1.0
     shrinking = max(1, ratings.present / _RATINGS_THAT_SHOW_A_SCALE)
     counts = np.ceil(ratings.counts[kept] / shrinking).astype(np.intp)
     return evident_scale(ratings.numbers[kept].repeat(counts))

@@ -6,7 +6,6 @@ least hashes (Bar-Yossef's k minimum values), within about 3%. All other figures
 """
 
 from dataclasses import dataclass, field, fields, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -34,9 +33,9 @@ class Sketch:
     missing: int
     distinct: int
     counts: NDArray[np.intp]  # of `numbers` or of `labels`
-    numbers: NDArray[np.float64] = field(default_factory=partial(np.empty, 0))  # ascending
+    numbers: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))  # ascending
     labels: pd.Series = field(default_factory=lambda: _NO_LABELS)
-    hashes: Keys = field(default_factory=partial(np.empty, 0, np.uint64))  # if it was thinned
+    hashes: Keys = field(default_factory=lambda: np.empty(0, np.uint64))  # if it was thinned
     infinite: int = 0
     mean: float = np.nan  # the two figures are of the finite numbers
     variance: float = np.nan

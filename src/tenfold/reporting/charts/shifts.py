@@ -15,8 +15,8 @@ def cumulative_shares(curves: Sequence[Curve], column: str) -> str:
     """The share of rows up to each value. The curves have the same `xs`."""
     xs, shares = np.array(curves[0].xs), np.array([curve.ys for curve in curves])
     # A few far values would squeeze the rest into a line.
-    first = max(np.argmax(shares.max(axis=0) > _TAIL) - 1, 0)
-    last = np.argmax(np.append(shares.min(axis=0) >= 1 - _TAIL, True))
+    first = max(int(np.argmax(shares.max(axis=0) > _TAIL)) - 1, 0)
+    last = int(np.argmax(np.append(shares.min(axis=0) >= 1 - _TAIL, True)))
     kept = slice(first, max(last, first + 1) + 1)
     shown = [
         Curve(c.label, xs[kept].tolist(), ys[kept]) for c, ys in zip(curves, shares, strict=True)
