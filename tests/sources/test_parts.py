@@ -4,7 +4,6 @@ import os
 import shutil
 import threading
 import time
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -33,6 +32,8 @@ def in_days(intake, frame, count, folder="daily"):
     [
         ("b-10.csv b-2.csv README.md notes.txt .b.csv c.csv.tmp", "b-2.csv b-10.csv"),
         ("_SUCCESS part-0.parquet .part-0.parquet.crc _metadata", "part-0.parquet"),
+        ("1.csv.zip 2.csv licensees.csv LICENSE", "1.csv.zip 2.csv licensees.csv"),
+        ("a.csv a.csv.zip", "a.csv"),
         ("a.csv b.csv old/c.csv", "a.csv b.csv"),
         ("export/a.csv export/old/b.csv", "export/a.csv"),
         ("2024/12/31.csv 2025/01/01.csv", "2024/12/31.csv 2025/01/01.csv"),
@@ -143,8 +144,8 @@ def test_many_values_and_declared_ones_survive_the_join(intake):
 
 
 def test_a_large_file_is_stored_batch_by_batch(intake, monkeypatch):
-    path = intake.write("one.parquet", customers(3000))
-    monkeypatch.setattr(batches, "read_batches", partial(read_batches, size=20_000))
+    path, small = intake.write("one.parquet", customers(3000)), {"size": 20_000}
+    monkeypatch.setattr(batches, "read_batches", lambda *a, **k: read_batches(*a, **k | small))
     monkeypatch.setattr(ingesting, "WHOLE_CELLS", 5000)
     ingested = intake("one.parquet")
     assert len(ingested.parts[0].batches) > 2
@@ -295,11 +296,12 @@ def test_a_part_that_is_open_for_writing_is_waited_for(intake, monkeypatch):
         finish.join()
 
 
-def test_a_part_is_left_alone_for_a_while_before_it_is_read(intake):
+def test_a_part_is_left_alone_for_a_while_before_it_is_read(intake, monkeypatch):
     started = time.time()
     intake.write("daily/a.csv", "n,m\n1,2\n")
     snapshot(intake.job("daily", settle="0.3s"))
     assert time.time() - started > 0.25
+    monkeypatch.setattr(writers, "PATIENCE_SECONDS", 0)
     (intake.root / "daily/_temporary").mkdir()
     intake.write("daily/b.csv", "n,m\n1,2\n")
     with pytest.raises(TransientError, match="_temporary"):

@@ -5,7 +5,7 @@ from urllib.parse import quote, unquote
 
 _HIDDEN = "***"
 # Up to the last `@`, since people do not escape the `@` or `/` in a password.
-_PASSWORD = re.compile(r"://[^:/?#]*:(?!\d+/)(.*)@", re.S)
+_PASSWORD = re.compile(r"^(?!https?://[^:/@]*:\d+/)[^/]*://[^:/?#]*:(.*)@", re.S)
 _TOKEN_AS_USER = re.compile(r"https?://([^:/?#@]+)@")
 _SECRET_KEY = re.compile(r"pass|pwd|secret|token|key|sig|cred|auth|odbc_connect", re.I)
 _OPTION = re.compile(r"[?&;]([\w.-]+)=([^&#]+)")

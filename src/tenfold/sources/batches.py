@@ -17,7 +17,7 @@ from tenfold.config.read import ReadSettings
 from tenfold.errors import DataError
 from tenfold.readers.description import schema_of
 from tenfold.readers.frames import read_frame
-from tenfold.readers.load import read_batches, read_source
+from tenfold.readers.load import BATCH_BYTES, read_batches, read_source
 from tenfold.readers.new_rows import NewRows
 from tenfold.readers.reading import Reading
 from tenfold.readers.schema import TableSchema, merge_schemas
@@ -40,14 +40,19 @@ class _InMemory:
 
 
 def read_part(
-    place: Place, path: Path, read: ReadSettings, target: str | None, schema: TableSchema | None
+    place: Place,
+    path: Path,
+    read: ReadSettings,
+    target: str | None,
+    schema: TableSchema | None,
+    size: int = BATCH_BYTES,
 ) -> Iterator[Reading]:
     """No batch for an empty file among others, as Spark writes them; else at least one."""
     options: dict[str, Any] = {"target": target, "shown_as": place.name, "schema": schema}
     if place.first_row is not None:
         yield read_frame(load_table(path), read, first_line=place.first_row, **options)
     elif not _is_empty(place, path):
-        yield from read_batches(path, read, partition=place.partition, **options)
+        yield from read_batches(path, read, partition=place.partition, size=size, **options)
 
 
 def read_new_rows(source: Source, reader: NewRows) -> Iterator[Reading]:

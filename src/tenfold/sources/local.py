@@ -13,7 +13,12 @@ from tenfold.config.values import seconds
 from tenfold.errors import DataError, TransientError
 from tenfold.readers.inputs import input_files
 from tenfold.sources.protocol import Mark, Place, SourcePart, files_digest, parts_digest
-from tenfold.sources.selection import parts_of_folder, parts_of_pattern
+from tenfold.sources.selection import (
+    SPARK_SCRATCH,
+    may_hold_parts,
+    parts_of_folder,
+    parts_of_pattern,
+)
 from tenfold.sources.writers import State, state_of, wait_until_settled
 from tenfold.store.files import hash_file
 from tenfold.store.layout import KEY_GLOB
@@ -34,7 +39,8 @@ class LocalFiles:
         if not self._wait:
             yield from (self._part(place, own) for place, own in self.files())
             return
-        settled = wait_until_settled(self._state, seconds(self._settings.settle), self._name_of)
+        settle, marker = seconds(self._settings.settle), self.base / SPARK_SCRATCH
+        settled = wait_until_settled(self._state, settle, marker, self._name_of)
         files = self.files()
         self._require_same(settled, state_of(p for each in files for p in each[1].values()))
         for place, own in files:
@@ -55,6 +61,8 @@ class LocalFiles:
         elif self.base.is_dir():
             places = parts_of_folder(self._within(""), self._read, shown)
         if places:
+            if odd := next((p.name for p in places if not (self.base / p.name).is_file()), None):
+                raise DataError(f"{self._name_of(self.base / odd)} is not a regular file.")
             return [(p, {p.name.rpartition("/")[2]: self.base / p.name}) for p in places]
         try:
             return [(Place(self.base.name), input_files(self.base, self._read))]
@@ -91,11 +99,6 @@ class LocalFiles:
         return self._hashes[key]
 
     def _state(self) -> State:
-        if (self.base / "_temporary").is_dir():  # Spark moves parts out of it, and then removes it
-            raise TransientError(
-                f"{self._settings.path} is still being written: it has a `_temporary` folder.",
-                "Run again when the job has ended, or remove what a failed one left.",
-            )
         state = state_of(path for _, own in self.files() for path in own.values())
         if not state:
             raise TransientError(f"{self._settings.path} changed while it was being read.")
@@ -124,8 +127,10 @@ class LocalFiles:
             raise error
 
         names = []
-        for parent, _, files in os.walk(self.base / folder, onerror=refuse, followlinks=True):
+        for parent, inner, files in os.walk(self.base / folder, onerror=refuse, followlinks=True):
             above = Path(parent).relative_to(self.base).as_posix()
+            beside = files if above == "." else ()
+            inner[:] = [each for each in inner if may_hold_parts(each, beside, self._read)]
             names += [name if above == "." else f"{above}/{name}" for name in files]
         return self._without_the_store(names)
 

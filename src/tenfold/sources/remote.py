@@ -16,7 +16,7 @@ from tenfold.errors import ConfigError, DataError, TenfoldError
 from tenfold.readers.inputs import choose, companions
 from tenfold.sources.protocol import Mark, Place, SourcePart, files_digest, parts_digest
 from tenfold.sources.retries import SourceError, UnavailableError, first_line, retried
-from tenfold.sources.selection import parts_of_folder, parts_of_pattern
+from tenfold.sources.selection import SPARK_SCRATCH, parts_of_folder, parts_of_pattern
 from tenfold.store.files import hash_file, hash_value
 
 Info = dict[str, Any]
@@ -70,6 +70,8 @@ class RemoteFiles:
             places: list[Place] | None = parts_of_pattern(found, self._label)
         elif (info := system.info(path))["type"] == "directory":
             found = _below(path, system.find(path, detail=True))
+            if any(name.startswith(f"{SPARK_SCRATCH}/") for name in found):
+                raise UnavailableError(f"{self._label}/{SPARK_SCRATCH} is still being written.")
             places = parts_of_folder(found, self._read, self._label)
         else:
             return [(Place(self._name), {self._name: info} | self._beside(system, path))]

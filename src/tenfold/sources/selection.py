@@ -7,32 +7,48 @@ from urllib.parse import unquote
 
 from tenfold.config.read import ReadSettings
 from tenfold.errors import DataError
-from tenfold.readers.inputs import TABLE_SUFFIXES, is_clutter, is_one_data_set, plain_name
+from tenfold.readers.inputs import TABLE_SUFFIXES, is_one_data_set, plain_name
 from tenfold.sources.protocol import Place
 
+SPARK_SCRATCH = "_temporary"  # a job moves its parts out of it, and then removes it
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
-_NOTES_SUFFIXES = (".txt",)
-_UNFINISHED_SUFFIXES = (".tmp", ".part", ".partial", ".crdownload", ".filepart", "._copying_", "~")
+_TABLE_LOGS = ("_delta_log", ".hoodie")
+_CLUTTER = re.compile(
+    r"(?is)(\.|~\$).*|(readme|licen[cs]e)(\.\w+)?|lost\+found"
+    r"|.*(~|\.(tmp|part|partial|crdownload|filepart|_copying_))"
+)
+_PACKING = re.compile(r"(?i)\.(zip|bz2|xz|zst|lz4|snappy)$")
+_FORMAT = re.compile(rf"(?i)({'|'.join(map(re.escape, TABLE_SUFFIXES))})(\.\w+)?$")
 
 
-def is_hidden(name: str) -> bool:
+def _is_hidden(name: str) -> bool:
     """Spark, Hive and Dask keep their own files, such as `_SUCCESS`, under an underscore."""
     bookkeeping = name.startswith("_") and "=" not in name
-    return bookkeeping or is_clutter(name) or name.lower().endswith(_UNFINISHED_SUFFIXES)
+    return bookkeeping or bool(_CLUTTER.fullmatch(name))
+
+
+def may_hold_parts(folder: str, beside: Iterable[str], read: ReadSettings) -> bool:
+    """Of a folder, given any top-level files. One such as `old/` beside the parts is left out."""
+    if _is_hidden(folder):
+        return folder in _TABLE_LOGS
+    return "=" in folder or not _tables(_visible(beside), read, notes=False)
 
 
 def parts_of_folder(names: Iterable[str], read: ReadSettings, folder: str) -> list[Place] | None:
     """None if the folder is one data set, such as MovieLens or exports of bookmarks."""
     names = list(names)
-    if any(name.startswith(("_delta_log/", ".hoodie/")) or _is_iceberg(name) for name in names):
+    if any(name.partition("/")[0] in _TABLE_LOGS or _is_iceberg(name) for name in names):
         raise DataError(
             f"{folder} is a Delta, Hudi or Iceberg table, whose files hold deleted rows too.",
             "Read it with `sql`, or export it as plain Parquet.",
         )
     visible = _visible(names)
-    tables = [name for name in visible if _is_table(name, read)]
-    tables = [name for name in tables if not plain_name(name).endswith(_NOTES_SUFFIXES)] or tables
-    if any("/" not in name for name in tables):  # a folder beside them, such as `old/`, is not one
+    tables = _tables(visible, read, notes=False) or _tables(visible, read, notes=True)
+    if len(tables) != 1:  # older parts are often packed, and must not just be left out
+        tables += [
+            n for n in visible if _PACKING.search(n) and _is_table(_PACKING.sub("", n), read)
+        ]
+    if any("/" not in name for name in tables):
         tables = [name for name in tables if all("=" in each for each in name.split("/")[:-1])]
     if any(map(_partition, tables)) or any(plain_name(name).endswith(".json") for name in tables):
         return _places(tables, folder)
@@ -50,7 +66,12 @@ def parts_of_pattern(names: Iterable[str], pattern: str) -> list[Place]:
 
 
 def _visible(names: Iterable[str]) -> list[str]:
-    return [name for name in names if not any(map(is_hidden, name.split("/")))]
+    return [name for name in names if not any(map(_is_hidden, name.split("/")))]
+
+
+def _tables(names: list[str], read: ReadSettings, *, notes: bool) -> list[str]:
+    """`.txt` files are more often notes, so they are parts only where nothing else is."""
+    return [n for n in names if _is_table(n, read) and plain_name(n).endswith(".txt") == notes]
 
 
 def _is_iceberg(name: str) -> bool:
@@ -75,7 +96,7 @@ def _partition(name: str) -> dict[str, str | None]:
 
 
 def _places(names: list[str], source: str) -> list[Place]:
-    stems = {name: re.sub(r"(?i)\.[a-z]+(\.gz)?$", "", name) for name in names}
+    stems = {name: _FORMAT.sub("", name) for name in names}
     [(stem, count)] = Counter(stems.values()).most_common(1)
     if count > 1:
         twins = " and ".join(sorted(name for name in names if stems[name] == stem))

@@ -27,20 +27,22 @@ def state_of(files: Iterable[Path]) -> State:
 
 
 def wait_until_settled(
-    look: Callable[[], State], settle: float, name_of: Callable[[Path], str]
+    look: Callable[[], State], settle: float, marker: Path, name_of: Callable[[Path], str]
 ) -> State:
+    """`marker` is there for as long as a job has more files to write."""
     deadline = time.monotonic() + settle + PATIENCE_SECONDS
     state, since = look(), time.monotonic()
     while True:
         newest = max(state, key=lambda path: state[path][1])
         # Watching counts too, for a file whose clock runs ahead of ours.
         left = settle - max(time.time() - state[newest][1] / 1e9, time.monotonic() - since)
-        busy = newest if left > 0 else _open_for_writing(state)
+        busy = marker if marker.exists() else newest if left > 0 else _open_for_writing(state)
         if busy is None:
             return state
         if time.monotonic() > deadline:
+            fix = ", or remove it if its job has failed" if busy == marker else ""
             raise TransientError(
-                f"{name_of(busy)} is still being written.", "Run again when it is complete."
+                f"{name_of(busy)} is still being written.", f"Run again when it is complete{fix}."
             )
         log.debug("waiting for %s to be complete", name_of(busy))
         time.sleep(min(left, _POLL_SECONDS) if left > 0 else _POLL_SECONDS)

@@ -42,7 +42,7 @@ from tenfold.store.stages import Output, Stage, write_stage
 log = logging.getLogger(__name__)
 DoneParts = dict[int, IngestedPart | None]
 # One part within both limits is read in one piece, and kept in the ingest stage itself.
-WHOLE_BYTES = 2**27
+WHOLE_BYTES = 2**28
 WHOLE_CELLS = 50_000_000
 _MOST_TASKS = 64  # a task costs as much as reading several small parts
 
@@ -81,7 +81,8 @@ def ingest(
 def _key(job: Job, snapshot: Stage, current: Ingested | None) -> StageKey:
     settings = job.settings
     name = None if snapshot.manifest.uses else job.source.name
-    own = name, read_settings(job), settings.target, settings.window, settings.allow_changes
+    window = settings.window and (settings.window, settings.evaluate.time)
+    own = name, read_settings(job), settings.target, window, settings.allow_changes
     inherited = current and (current.manifest.facts.get("schema") or current.digest)
     return stage_key(
         job, "ingest", module=__name__, data=snapshot.digest, settings=own, schema=inherited
@@ -108,8 +109,8 @@ def _inherited(job: Job, current: Ingested | None) -> TableSchema | None:
 def _read_if_small(job: Job, copied: CopiedPart, schema: TableSchema | None) -> Reading | None:
     if sum((copied.copy.path / n).stat().st_size for n in copied.copy.manifest.files) > WHOLE_BYTES:
         return None
-    batches, place = [], copied.place
-    for batch in read_part(place, copied.path, read_settings(job), job.settings.target, schema):
+    batches, place, read = [], copied.place, read_settings(job)
+    for batch in read_part(place, copied.path, read, job.settings.target, schema, WHOLE_BYTES):
         batches.append(batch)
         if len(batches) > 1 and sum(each.frame.size for each in batches) > WHOLE_CELLS:
             return None

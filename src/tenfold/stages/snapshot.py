@@ -60,10 +60,12 @@ def copied_parts(job: Job, stored: Stage) -> list[CopiedPart]:
 
 def input_name(job: Job) -> str:
     """What a run's record calls its input."""
+    if job.input and (stored := find_stage(job_folder(job) / _KIND / job.input)):
+        first = stored.facts(list[Place])[0] if stored.manifest.uses else None
+        if first and first.first_row:
+            return first.name
     if job.settings.sql:
-        return "SQL query"
-    if job.input and not job.settings.is_remote:
-        return "DataFrame"
+        return job.settings.label
     is_plain = not job.settings.is_remote and job.source.exists()
     return job.source.name if is_plain else last_name(job.settings.path) or job.settings.label
 
