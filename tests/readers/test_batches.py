@@ -119,6 +119,8 @@ def test_the_scanner_agrees_with_csv_and_float(loops):
     chance = random.Random(0)
 
     def number():
+        if chance.random() < 0.5:
+            return repr(chance.choice([-1, 1]) * 10 ** chance.uniform(-5, 12))
         digits = chance.randint(1, 15)
         places = chance.randrange(digits)
         return f"{chance.randrange(1 - 10**digits, 10**digits) / 10**places:.{places}f}"

@@ -21,7 +21,7 @@ class Dialect:
 
     @property
     def delimiter(self) -> str:
-        is_plain = len(self.separator.encode()) == 1 and self.separator not in "-0123456789"
+        is_plain = len(self.separator.encode()) == 1 and self.separator not in "-0123456789eE"
         return self.separator if is_plain else _STAND_IN
 
     @property

@@ -51,16 +51,14 @@ def _objects(file: File, block: Block, faults: list[Fault]) -> tuple[list[Any], 
     rows, lines, bad = [], [], []
     for line, text in enumerate(decode(file, block.data, block.line).split("\n"), block.line):
         try:
-            rows.append(_DECODER.decode(text))
+            row: object = _DECODER.decode(text)
         except (msgspec.MsgspecError, RecursionError):
-            if not text.strip():
-                continue
-            rows.append(_with_nan(text))
-        if isinstance(rows[-1], dict):
+            row = _with_nan(text)
+        if isinstance(row, dict):
+            rows.append(row)
             lines.append(line)
-        else:
+        elif text.strip():
             bad.append(line)
-            rows.pop()
     if bad:
         faults.append(Fault("", "this is not a JSON object", _FIX, np.array(bad)))
     return rows, np.array(lines, np.int64)

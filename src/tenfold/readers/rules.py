@@ -51,7 +51,7 @@ def _known(request: Request, names: Names) -> list[tuple[str, ColumnSchema | Non
     if schema is None or schema.settings.missing != now.missing:
         return [(name, None) for name in names.exact]
     stated = [
-        names.rekey({**each.types, **each.values}, None)  # type: ignore[dict-item]
+        names.rekey({**each.types, **each.values}, None)
         for each in (schema.settings, now)
     ]
     dropped = {name for name, rule in stated[0].items() if stated[1].get(name) != rule}

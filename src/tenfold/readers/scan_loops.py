@@ -7,9 +7,11 @@ mark is in doubt. A space as `delimiter` stands for any run of them.
 import numpy as np
 
 FRACTION, GAP, GAP_WORD, OTHER = 1, 2, 4, 8  # what a column has held, as bits
-_NEWLINE, _SPACE, _MINUS, _ZERO, _QUERY, _N, _A = b"\n -0?NA"
-_EXACT_DIGITS = 15  # up to which a whole number over a power of ten is the nearest float
-_POWERS = 10.0 ** np.arange(_EXACT_DIGITS + 1)
+_NEWLINE, _SPACE, _MINUS, _ZERO, _QUERY, _N, _A, _E = b"\n -0?NAe"
+_LOWER_CASE = 0x20
+_TOO_MANY_DIGITS = 10**18
+_EXACT_WHOLE = 2**53
+_POWERS = np.array([float(10**places) for places in range(23)])  # all that a float holds exactly
 # `at & _PLACE` is `at`, but shows the compiler that it is no index from the end: twice as fast.
 _PLACE = 2**62 - 1
 
@@ -54,25 +56,52 @@ def after_text(data: bytes, at: int, delimiter: int, quote: int) -> tuple[int, i
 
 
 def read_digits(data: bytes, at: int, digits: int) -> tuple[int, int]:
-    """Where they end, and `digits` with them appended. Too many give nonsense."""
+    """Where they end, and `digits` with them appended, or at least `_TOO_MANY_DIGITS`."""
     while _ZERO <= data[at & _PLACE] <= _ZERO + 9:
-        digits = (10 * digits + data[at & _PLACE] - _ZERO) & _PLACE
+        digits = 10 * min(digits, _TOO_MANY_DIGITS // 10) + (data[at & _PLACE] - _ZERO)
         at += 1
     return at, digits
 
 
+def halves(number: float) -> tuple[float, float]:
+    """Two floats of 26 bits that add up to it, so that their products are exact (Veltkamp)."""
+    spread = number * (2.0**27 + 1)
+    high = spread - (spread - number)
+    return high, number - high
+
+
+def nearest_quotient(digits: int, power: float) -> float:
+    """For more digits than a float holds. NaN if it is too near a tie to tell."""
+    rounded = float(digits)
+    quotient = rounded / power
+    (a, b), (c, d), product = halves(quotient), halves(power), quotient * power
+    lost = ((a * c - product) + a * d + b * c) + b * d  # by the product (Dekker)
+    rest = ((rounded - product) - lost + (digits - int(rounded))) / power
+    nearest = quotient + rest * (1 + 1e-9)
+    return nearest if nearest == quotient + rest * (1 - 1e-9) else np.nan
+
+
 def read_number(data: bytes, at: int, mark: int) -> tuple[int, float, int]:
-    """Where a plain, short number such as -12.5 ends, its value and its kind."""
+    """Where a plainly written number such as -12.5 ends, the nearest float, and its kind."""
     negative = data[at & _PLACE] == _MINUS
     first = at + negative
     point, digits = read_digits(data, first, 0)
-    at, whole, places, kind = point, point - first, 0, 0
+    at, places, kind = point, 0, 0
+    if point == first or (point > first + 1 and data[first] == _ZERO):  # or a code, such as 007
+        return at, np.nan, OTHER
     if data[point & _PLACE] == mark:
         at, digits = read_digits(data, point + 1, digits)
         places, kind = at - point - 1, FRACTION
-    if whole == 0 or whole + places > _EXACT_DIGITS or (whole > 1 and data[first] == _ZERO):
+    if data[at & _PLACE] | _LOWER_CASE == _E and data[at + 1] == _MINUS:
+        end, exponent = read_digits(data, at + 2, 0)
+        at, places, kind = end, places + exponent, FRACTION if end > at + 2 else OTHER
+    if places >= len(_POWERS) or digits >= (_TOO_MANY_DIGITS if kind else _EXACT_WHOLE):
         return at, np.nan, OTHER
-    return at, (1 - 2 * negative) * (digits / _POWERS[places & _PLACE]), kind
+    power = _POWERS[places & _PLACE]
+    if digits < _EXACT_WHOLE:
+        return at, (1 - 2 * negative) * (digits / power), kind
+    size = nearest_quotient(digits, power)
+    return at, (1 - 2 * negative) * size, OTHER if np.isnan(size) else kind
 
 
 def gap_kind(data: bytes, start: int, end: int) -> int:
@@ -81,18 +110,26 @@ def gap_kind(data: bytes, start: int, end: int) -> int:
     return GAP_WORD if end - start == 2 and data[start] == _N and data[start + 1] == _A else OTHER
 
 
-SUBROUTINES = after_spaces, after_quotes, after_text, read_digits, read_number, gap_kind
+SUBROUTINES = (
+    *(after_spaces, after_quotes, after_text),
+    *(read_digits, halves, nearest_quotient, read_number, gap_kind),
+)
 
 
 def whole_length(data: bytes, delimiter: int, quote: int) -> int:
     """The bytes of the records up to the first whose quote is not closed."""
     at = whole = 0
     while at < len(data):
-        at = after_text(data, after_spaces(data, at), delimiter, quote)[0] + 1
-        if not at:
-            break
-        if data[at - 1] == _NEWLINE:
-            whole = at
+        if data[at & _PLACE] == quote:
+            before = at - 1
+            while before >= 0 and data[before] == _SPACE and delimiter != _SPACE:
+                before -= 1
+            if before < 0 or data[before] == delimiter or data[before] == _NEWLINE:
+                at = after_text(data, at, delimiter, quote)[0]
+                if at < 0:
+                    break
+        at += 1
+        whole = at if data[(at - 1) & _PLACE] == _NEWLINE else whole
     return whole
 
 
@@ -145,16 +182,24 @@ def gather(
     text: np.ndarray,
     offsets: np.ndarray,
     quoted: np.ndarray,
-) -> None:
-    """Copies one column's cells, without their quotes, as Arrow lays out strings."""
+) -> int:
+    """Copies one column's cells, without their quotes, as Arrow lays out strings.
+
+    Gives 0 or, if `text` has no room for a cell, the room that is enough for all.
+    """
     size = 0
     for row in range(len(quoted)):
         at, end = int(edges[row, column]) + 1, int(edges[row, column + 1])
+        if size + end - at > len(text):
+            size = 0
+            for each in range(len(quoted)):
+                size += int(edges[each, column + 1] - edges[each, column])
+            return size
         first = after_spaces(data, at)
-        within = quoted[row] = first < end and data[first] == quote
+        within = quoted[row] = first < end and data[first & _PLACE] == quote
         at = first + 1 if within else at
         while at < end:
-            if within and data[at] == quote:
+            if within and data[at & _PLACE] == quote:
                 at += 1
                 within = data[at] == quote
                 if not within:
@@ -162,3 +207,4 @@ def gather(
             text[size & _PLACE] = data[at & _PLACE]
             size, at = size + 1, at + 1
         offsets[row + 1] = size
+    return 0

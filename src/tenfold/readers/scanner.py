@@ -26,7 +26,7 @@ _PLAIN_BYTES = 200_000  # which Python splits in less time than Numba takes to l
 class Loops(NamedTuple):
     whole_length: Callable[..., int]
     scan: Callable[..., tuple[int, int]]
-    gather: Callable[..., None]
+    gather: Callable[..., int]
 
 
 _PLAIN = Loops(scan_loops.whole_length, scan_loops.scan, scan_loops.gather)
@@ -37,10 +37,12 @@ _bytes_seen = 0
 @cache
 def compiled() -> Loops:
     """The loops, compiled or loaded from Numba's cache."""
-    from tenfold.models.compiling import kernel, subroutine
+    from numba.extending import register_jitable
+
+    from tenfold.models.compiling import kernel
 
     for function in scan_loops.SUBROUTINES:
-        subroutine(function)
+        register_jitable(forceinline=True, error_model="numpy")(function)  # called for each cell
     loops = Loops(*map(kernel, _PLAIN))
     loops.whole_length(b"\n", 0, 0)
     ScannedBlock(Block(b"\n", 1, 1), Dialect(","), 1, None, loops).text(0)
@@ -69,7 +71,6 @@ class ScannedBlock:
         marks = ord(dialect.delimiter), dialect.quote, _code(mark, dialect)
         rows, count = loops.scan(block.data, *marks, edges, numbers, self._kinds, records)
         self._edges, self._numbers = edges[:rows], numbers[:, :rows]
-        self._sizes = np.diff(self._edges.sum(axis=0, dtype=np.int32))  # overflows cancel out
         lines, counts, extents = records[:count].T
         lines, whole = lines.astype(np.int64) + block.line, counts >= width
         self.lines, self.blank = lines[whole], extents[whole] == 0
@@ -88,15 +89,20 @@ class ScannedBlock:
 
     def text(self, column: int) -> pa.Array:
         edges, rows = self._edges, len(self._edges)
-        text = np.empty(self._sizes[column], np.uint8)
         offsets, quoted = np.zeros(rows + 1, np.int32), np.empty(rows, bool)
-        self._loops.gather(self._data, self._dialect.quote, edges, column, text, offsets, quoted)
+        room = len(self._data) // len(self._kinds) + 1  # enough for most columns
+        while room:
+            text = np.empty(room, np.uint8)
+            room = self._loops.gather(
+                self._data, self._dialect.quote, edges, column, text, offsets, quoted
+            )
         cells = pa.StringArray.from_buffers(rows, pa.py_buffer(offsets), pa.py_buffer(text))
         if self._dialect.separator == " ":
             cells = trim(cells)
-        if not self._dialect.bare_gaps:
+        if not self._dialect.bare_gaps or quoted.all():
             return cells
-        return pc.if_else(flags(pc.is_in(trim(cells), pa.array(WRITTEN_GAPS))) & ~quoted, "", cells)
+        gaps = flags(pc.is_in(trim(cells), pa.array(WRITTEN_GAPS))) & ~quoted
+        return pc.if_else(gaps, "", cells) if gaps.any() else cells
 
 
 def split(file: File, block: Block, dialect: Dialect, width: int, mark: str | None) -> Batch:

@@ -122,7 +122,7 @@ class Request:
 
     def annotate(self, data: Reading) -> Reading:
         """Adds what was learned while reading it."""
-        usual = {"units": {}, "zones": {}} | self.conventions
+        usual: dict[str, Any] = {"units": {}, "zones": {}} | self.conventions
         return replace(data, notes=list(self.notes), conventions=usual)
 
     @property

@@ -43,7 +43,7 @@ class _Rows:
         columns = zip(*rows, strict=True)
         self._columns = [pa.array(map(spell, column), pa.string()) for column in columns]
         self.lines, self.faults = np.arange(line, line + len(rows)), list[Fault]()
-        self.blank = sum(np.asarray(pc.binary_length(each)) for each in self._columns) == 0
+        self.blank: Any = ~np.any([np.asarray(pc.binary_length(each)) for each in self._columns], 0)
 
     def text(self, column: int) -> pa.Array:
         return self._columns[column]
