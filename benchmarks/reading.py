@@ -9,11 +9,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 import synthetic
+import weka
 from harness import Row, agreed, best_time, peer_python, real_data, weka_jars
 from scipy.io.arff import loadarff
 
 import tenfold
-from tests import weka
 
 _LIAC = """
 import arff, json, sys, timeit

@@ -23,7 +23,7 @@ from tenfold.readers.inference import (
     settle_numbers,
     settle_times,
 )
-from tenfold.readers.margins import is_filler, is_total
+from tenfold.readers.margins import Cells, is_filler, is_total
 from tenfold.readers.names import listed
 from tenfold.readers.source import File, Request
 from tenfold.readers.strings import BadValue, flags, raw, trim, with_nulls
@@ -32,6 +32,7 @@ from tenfold.readers.words import MISSING_WORDS
 
 _STYLE_ROWS = 1000
 _STYLE_COLUMNS = 200
+_GLANCE = 9
 _MANY_ROWS = 2_000_000
 
 
@@ -168,7 +169,7 @@ def _pack(
     batch: _Pending,
 ) -> _Packed:
     rows = batch.load(style.decimal or (None if style.separator == ";" else "."))
-    header, width, padded = grid.start.header, grid.start.width, set()
+    width, padded = grid.start.width, set()
     numbers = cache(rows.numbers)
     if style.settings.missing is not None:  # which may be a number, and may not include NA
         numbers = cache(lambda index: None)
@@ -177,37 +178,43 @@ def _pack(
     def cells(index: int) -> pa.Array:
         if index >= width:
             return pa.repeat(grid.constants[index - width], len(rows.lines))
-        trimmed = trim(given := rows.text(index))
-        if trimmed is not given and trimmed != given:
+        if (bare := trim(given := rows.text(index))) is not given and bare != given:
             padded.add(index)
-        return trimmed
+        return bare
 
     # Only columns with more than numbers can hold a header's words, or a total's.
     worded = [index for index in range(width) if numbers(index) is None]
-    repeated = _repeats(header, cells, worded) & ~rows.blank if header else False
-    kept, margins = ~(rows.blank | repeated), {}
-    filled = np.flatnonzero(kept)
-    if keeps_empty:
-        kept |= rows.blank
-    if batch.is_first and len(filled) and is_filler(cells, width, filled[0]):
-        kept[filled[0]], margins["row of dashes"] = False, int(rows.lines[filled[0]])
-    if batch.is_last and is_total(cells, width, worded, filled):
-        kept[filled[-1]], margins["total"] = False, int(rows.lines[filled[-1]])
-    everything = kept.all()
-    columns = {}
+    kept, repeated, margins = _data_rows(rows, cells, worded, grid.start, batch)
+    kept = kept | rows.blank if keeps_empty else kept
+    everything, columns = kept.all(), {}
     for index, rule in rules.items():
         parsed = None if index in as_text or index >= width else numbers(index)
         column = cells(index) if parsed is None else parsed
         column = column if everything else column.filter(kept)
-        if parsed is None and index not in as_text:
-            parsed = _plain_numbers(column, rule, style)
-            column = column if parsed is None else parsed
-        columns[index] = column.dictionary_encode() if column.type == pa.string() else column
+        if parsed is None:
+            parsed = None if index in as_text else _plain_numbers(column, rule, style)
+            column = column.dictionary_encode() if parsed is None else parsed
+        columns[index] = column
     headers = rows.lines[np.flatnonzero(repeated)]
     return _Packed(columns, rows.lines[kept], headers, margins, padded, rows.faults)
 
 
-def _repeats(header: list[str], cells: Callable[[int], pa.Array], worded: list[int]) -> Any:
+def _data_rows(
+    rows: Batch, cells: Cells, worded: list[int], start: Start, batch: _Pending
+) -> tuple[np.ndarray, Any, dict[str, int]]:
+    """Masks of the rows of data and of repeated headers, and what else was found, with its line."""
+    header, width = start.header, start.width
+    repeated = _repeats(header, cells, worded) & ~rows.blank if header else False
+    kept, margins = ~(rows.blank | repeated), {}
+    filled = np.flatnonzero(kept)
+    if batch.is_first and len(filled) and is_filler(cells, width, filled[0]):
+        kept[filled[0]], margins["row of dashes"] = False, int(rows.lines[filled[0]])
+    if batch.is_last and is_total(cells, width, worded, filled):
+        kept[filled[-1]], margins["total"] = False, int(rows.lines[filled[-1]])
+    return kept, repeated, margins
+
+
+def _repeats(header: list[str], cells: Cells, worded: list[int]) -> Any:
     """Which rows are the header again."""
     equal: Any = True
     names = {index for index, name in enumerate(header) if name[:1].isalpha() and name != "NA"}
@@ -220,12 +227,15 @@ def _repeats(header: list[str], cells: Callable[[int], pa.Array], worded: list[i
     return equal
 
 
+def _has_words(text: pa.Array, style: Style) -> bool:
+    gaps = {"", "?", *MISSING_WORDS, *(style.settings.missing or ())}
+    cells = set(text.to_pylist()) - gaps
+    return any(cell[0].isalpha() and cell[:3].lower() != "inf" for cell in cells)
+
+
 def _plain_numbers(text: pa.Array, rule: Rule, style: Style) -> pa.Array | None:
     """Numbers whose meaning does not depend on the rest of the column."""
-    gaps = {"", "?", *MISSING_WORDS, *(style.settings.missing or ())}
-    if any(
-        cell[0].isalpha() and cell[:3].lower() != "inf" for cell in {*text[:9].to_pylist()} - gaps
-    ):
+    if _has_words(text[:_GLANCE], style):
         return None
     data, starts = raw(text)
     if style.decimal is None:

@@ -125,14 +125,12 @@ def _is_header(cells: list[str], below: list[list[str]], request: Request) -> bo
         return True
     if _names_the_target(cells, below, request.target) or _is_an_axis(cells, below):
         return True
-    if any(
-        cells[i] not in _ABSENT and not _is_value(cells[i])
-        for i in _value_columns(len(cells), below)
-    ):
-        return not _recurs(cells, below) and sum(
-            map(_is_value, cells[:_JUDGED_COLUMNS])
-        ) <= _most_values(cells, below)
     values = [cell for cell in cells[:_JUDGED_COLUMNS] if _is_value(cell)]
+    columns = _value_columns(len(cells), below)
+    if any(cells[i] not in _ABSENT and not _is_value(cells[i]) for i in columns):
+        # With more numbers than these, it is a row of data with a stray word.
+        most = len(cells) if _counts_up(values) else len(columns) // 2
+        return len(values) <= most and not _recurs(cells, below)
     if values:
         return _counts_up(values)
     return request.settings.names is None and not _recurs(cells, below)
@@ -168,12 +166,6 @@ def _is_an_axis(cells: list[str], below: list[list[str]]) -> bool:
         return bool(rows) and not any(map(kind, rows)) and (top > 100 or not all(whole))
     like = is_date if own == "dates" else re.compile(r"(19|20)\d\d(\.\d*)?").fullmatch
     return bool(own and rows) and not any(like(cell) for row in rows for cell in row)
-
-
-def _most_values(cells: list[str], below: list[list[str]]) -> int:
-    """How many numbers a header may hold. With more, it is a row of data with a stray word."""
-    values = [cell for cell in cells[:_JUDGED_COLUMNS] if _is_value(cell)]
-    return len(cells) if _counts_up(values) else len(_value_columns(len(cells), below)) // 2
 
 
 def _counts_up(values: list[str]) -> bool:

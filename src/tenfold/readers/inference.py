@@ -114,7 +114,9 @@ def to_words(text: pa.Array, codes: np.ndarray, rule: Rule) -> Converted:
         changed = np.flatnonzero(flags(pc.not_equal(text, spelt)))
         for old, new in ((text[at].as_py(), spelt[at].as_py()) for at in changed[:1]):
             note = f"has values in another spelling: {quote(old)} was read as {quote(new)}"
-    return Converted(as_words(spelt, codes, rule.type or (known.type if known else None)), note=note)
+    return Converted(
+        as_words(spelt, codes, rule.type or (known.type if known else None)), note=note
+    )
 
 
 def as_words(text: pa.Array, codes: np.ndarray, kind: ColumnType | None = None) -> Any:

@@ -50,9 +50,6 @@ def _known(request: Request, names: Names) -> list[tuple[str, ColumnSchema | Non
     schema, now = request.schema, request.settings
     if schema is None or schema.settings.missing != now.missing:
         return [(name, None) for name in names.exact]
-    stated = [
-        names.rekey({**each.types, **each.values}, None)
-        for each in (schema.settings, now)
-    ]
+    stated = [names.rekey({**each.types, **each.values}, None) for each in (schema.settings, now)]
     dropped = {name for name, rule in stated[0].items() if stated[1].get(name) != rule}
     return [(name, None if name in dropped else schema.columns.get(name)) for name in names.exact]

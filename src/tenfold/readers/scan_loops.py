@@ -145,14 +145,14 @@ def scan(
 ) -> tuple[int, int]:
     """Splits whole records, and gives the counts of those that are wide enough, and of all.
 
-    For the first it fills `edges[row]`, the places between which the cells lie, and
+    For the first it fills `edges[:, row]`, the places between which the cells lie, and
     `numbers[column, row]`. For all it fills `records`: the line from 0, the number of cells,
     and the number up to the last that is filled.
     """
     width = len(kinds)
     at = row = record = line = 0
     while at < len(data):
-        records[record, 0], edges[row, 0] = line, at - 1
+        records[record, 0], edges[0, row] = line, at - 1
         count = extent = 0
         ending = delimiter
         while ending != _NEWLINE:
@@ -165,7 +165,7 @@ def scan(
                 ending = data[at & _PLACE]
             if count < width:
                 column = count & _PLACE
-                edges[row & _PLACE, column + 1], numbers[column, row & _PLACE] = at, number
+                edges[column + 1, row & _PLACE], numbers[column, row & _PLACE] = at, number
                 kinds[column] |= kind
             at, count = at + 1, count + 1
             extent = count if filled else extent
@@ -177,24 +177,16 @@ def scan(
 def gather(
     data: bytes,
     quote: int,
-    edges: np.ndarray,
-    column: int,
+    before: np.ndarray,
+    ends: np.ndarray,
     text: np.ndarray,
     offsets: np.ndarray,
     quoted: np.ndarray,
-) -> int:
-    """Copies one column's cells, without their quotes, as Arrow lays out strings.
-
-    Gives 0 or, if `text` has no room for a cell, the room that is enough for all.
-    """
+) -> None:
+    """Copies cells, without their quotes, as Arrow lays out strings."""
     size = 0
     for row in range(len(quoted)):
-        at, end = int(edges[row, column]) + 1, int(edges[row, column + 1])
-        if size + end - at > len(text):
-            size = 0
-            for each in range(len(quoted)):
-                size += int(edges[each, column + 1] - edges[each, column])
-            return size
+        at, end = int(before[row]) + 1, int(ends[row])
         first = after_spaces(data, at)
         within = quoted[row] = first < end and data[first & _PLACE] == quote
         at = first + 1 if within else at
@@ -207,4 +199,3 @@ def gather(
             text[size & _PLACE] = data[at & _PLACE]
             size, at = size + 1, at + 1
         offsets[row + 1] = size
-    return 0

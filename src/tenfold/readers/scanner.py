@@ -26,7 +26,7 @@ _PLAIN_BYTES = 200_000  # which Python splits in less time than Numba takes to l
 class Loops(NamedTuple):
     whole_length: Callable[..., int]
     scan: Callable[..., tuple[int, int]]
-    gather: Callable[..., int]
+    gather: Callable[..., None]
 
 
 _PLAIN = Loops(scan_loops.whole_length, scan_loops.scan, scan_loops.gather)
@@ -65,12 +65,12 @@ class ScannedBlock:
     ) -> None:
         self._data, self._dialect, self._loops = block.data, dialect, loops
         most = min(block.line_count, len(block.data) // width) + 1
-        edges = pooled(most * (width + 1), np.int32).reshape(most, width + 1)
+        edges = pooled(most * (width + 1), np.int32).reshape(width + 1, most)
         numbers = pooled(width * most, np.float64).reshape(width, most)
         self._kinds, records = np.zeros(width, np.uint8), np.empty((block.line_count, 3), np.int32)
         marks = ord(dialect.delimiter), dialect.quote, _code(mark, dialect)
         rows, count = loops.scan(block.data, *marks, edges, numbers, self._kinds, records)
-        self._edges, self._numbers = edges[:rows], numbers[:, :rows]
+        self._edges, self._numbers = edges[:, :rows], numbers[:, :rows]
         lines, counts, extents = records[:count].T
         lines, whole = lines.astype(np.int64) + block.line, counts >= width
         self.lines, self.blank = lines[whole], extents[whole] == 0
@@ -88,14 +88,11 @@ class ScannedBlock:
         return pa.array(values, from_pandas=True).cast(pa.int64(), safe=False)
 
     def text(self, column: int) -> pa.Array:
-        edges, rows = self._edges, len(self._edges)
+        before, ends = self._edges[column : column + 2]
+        rows, quote = len(ends), self._dialect.quote
         offsets, quoted = np.zeros(rows + 1, np.int32), np.empty(rows, bool)
-        room = len(self._data) // len(self._kinds) + 1  # enough for most columns
-        while room:
-            text = np.empty(room, np.uint8)
-            room = self._loops.gather(
-                self._data, self._dialect.quote, edges, column, text, offsets, quoted
-            )
+        text = np.empty((ends - before).sum(), np.uint8)
+        self._loops.gather(self._data, quote, before, ends, text, offsets, quoted)
         cells = pa.StringArray.from_buffers(rows, pa.py_buffer(offsets), pa.py_buffer(text))
         if self._dialect.separator == " ":
             cells = trim(cells)

@@ -38,7 +38,7 @@ _ROWS_AT_A_TIME = 20_000
 _SAMPLE_ROWS = 1000
 
 
-class _Rows:
+class _SheetRows:
     def __init__(self, rows: list[list[Any]], line: int, spell: Callable[[Any], str]) -> None:
         columns = zip(*rows, strict=True)
         self._columns = [pa.array(map(spell, column), pa.string()) for column in columns]
@@ -72,7 +72,7 @@ def read_workbook(request: Request) -> Reading:
         shares = per_cent_columns(content, sheet.name, start.line) if is_zipped else ()
 
     def batch(first: int, mark: str | None) -> Batch:
-        return _Rows(cells[first : first + _ROWS_AT_A_TIME], first + 1, spell)
+        return _SheetRows(cells[first : first + _ROWS_AT_A_TIME], first + 1, spell)
 
     def batches() -> Iterator[Load]:
         return (partial(batch, at) for at in range(start.line - 1, len(cells), _ROWS_AT_A_TIME))
