@@ -17,6 +17,7 @@ from tenfold.readers.frames import read_frame
 from tenfold.readers.identifiers import has_identifier_name
 from tenfold.readers.load import read_source
 from tenfold.readers.new_rows import NewRows
+from tenfold.readers.reading import type_of
 from tenfold.readers.schema import TableSchema
 
 PLAIN = ReadSettings()
@@ -50,6 +51,8 @@ SAME = [
     ("true|false", "Yes|0|1.0", [True, False, True]),
     ("0|1", "TRUE|FALSE|", [1, 0, None]),
     ("Leeds|New York", "LEEDS|new  york|Bath", ["Leeds", "New York", "Bath"]),
+    ("09:30|14:00", "9:30:00|2:00 PM", ["09:30", "14:00"]),
+    ("2024-05|2024-06", "2024-06-01", ["2024-06"]),
     ("26%|89%", "90%|7%", [90, 7]),
     ("26%|89%", "90|7", [90, 7]),
     ("0.26|0.89", "90%|7%", [0.9, 0.07]),
@@ -160,6 +163,26 @@ def test_only_the_needed_columns_matter_and_empty_rows_are_kept(tmp_path):
     assert data.origin["line"].tolist() == [2, 3, 5]
     with pytest.raises(DataError, match="lacks columns that the model needs: 'a'"):
         reader.from_frame(pd.DataFrame({"id": [1]}))
+
+
+def test_any_column_of_new_rows_may_show_another_order_of_dates(tmp_path):
+    (tmp_path / "t.csv").write_text("a,b\n31/01/2024,31/01/2024\n")
+    reader = NewRows(stored(read_source(tmp_path / "t.csv", PLAIN)), ["a"])
+    (tmp_path / "t.csv").write_text("a,b\n06/05/2024,06/15/2024\n")
+    assert values(next(reader.from_file(tmp_path / "t.csv")).frame["a"]) == [datetime(2024, 6, 5)]
+
+
+@pytest.mark.parametrize("rows", [0, 2])
+def test_columns_with_no_values_keep_their_types(tmp_path, rows):
+    names = [f"w{n}" for n in range(30)]
+    frame = pd.DataFrame({"a": 1.5, "b": "x", "c": True, "d": JUNE, "e": names})
+    schema = stored(read_frame(frame, PLAIN))
+    empty, reader = pd.DataFrame(np.nan, range(rows), frame.columns), NewRows(schema, frame)
+    empty.to_csv(tmp_path / "t.csv", index=False)
+    [data] = reader.from_file(tmp_path / "t.csv")
+    for found in (data.frame, reader.from_frame(empty), reader.from_frame(empty.astype(object))):
+        assert {name: type_of(column) for name, column in found.items()} == schema.types
+        assert (len(found), found.count().sum()) == (rows, 0)
 
 
 def test_the_units_of_format_1_come_from_its_notes(write):

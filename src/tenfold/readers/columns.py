@@ -92,6 +92,8 @@ def read_columns(
     if mark is None and usual.get("separator") == grid.separator:
         mark = usual.get("decimal")
     usual |= {"separator": grid.separator, "decimal": mark}
+    if (day_first := _day_order(grid.start)) is not None:
+        usual["day_first"] = day_first
     style = Style(settings, mark, grid.separator, usual)
     wanted = {index: rules[name] for index, name in enumerate(names) if name in rules}
     as_text = {index for index, rule in wanted.items() if not _may_be_numbers(rule)}
@@ -149,6 +151,14 @@ def _decimal_mark(start: Start, settings: ReadSettings) -> str | None:
     style = Style(settings)
     texts = (style.without_words(style.without_marks(pa.array(c), Rule())) for c in marked)
     return numbers.decimal_mark(numbers.without_unit(text)[0] for text in texts)
+
+
+def _day_order(start: Start) -> bool | None:
+    """If any column of the first rows shows it, it holds for the others."""
+    first = (enumerate(row[:_STYLE_COLUMNS]) for row in start.rows[:_GLANCE])
+    dated = {index for row in first for index, cell in row if dates.is_date(cell)}
+    cells = [row[index] for row in start.rows for index in dated if index < len(row)]
+    return dates.proven_order(pa.array(cells, pa.string())) if cells else None
 
 
 def _may_be_numbers(rule: Rule) -> bool:

@@ -13,6 +13,7 @@ from tenfold.readers.strings import AmbiguousValue, all_match, flags, matches, q
 from tenfold.readers.words import MISSING_WORDS, TRUTHS
 
 _NUMBER = re.compile(r"[-+]?(\d{1,40}([.,]\d{0,40})?|[.,]\d{1,40})([eE][-+]?\d{1,2})?", re.ASCII)
+_CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d)(?:\.0+)?)? ?(?:([ap])m)?", re.ASCII)
 _ROUNDED = r"\d(?:[.,]\d+)?[eE]\+\d\d"  # as a spreadsheet or a float shows a long id
 _GAPS = {"", "?", *MISSING_WORDS}
 
@@ -92,7 +93,14 @@ def _meaning(value: str) -> str | Decimal:
     plain = " ".join(value.split()).casefold()
     if _NUMBER.fullmatch(plain) and not re.fullmatch(r"[1-9]\d{0,2},\d{3}", plain):
         return Decimal(plain.replace(",", "."))
-    return re.sub(r"[ t]00:00:00(\.0+)?$", "", plain) or " "
+    if plain.endswith("%") and _NUMBER.fullmatch(points := plain[:-1].strip()):
+        return Decimal(points.replace(",", ".")) / 100
+    if clock := _CLOCK.fullmatch(plain):
+        hour = int(clock[1]) % 12 + 12 * (clock[4] == "p") if clock[4] else int(clock[1])
+        return f"{hour}:{clock[2]}:{clock[3] or '00'}"
+    # A sheet makes midnight of a day, and the first day of a month.
+    day = re.sub(r"[ t]00:00:00(\.0+)?$", "", plain)
+    return re.sub(r"^(\d{4}-\d\d)-01$", r"\1", day) or " "
 
 
 @lru_cache(maxsize=256)
