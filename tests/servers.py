@@ -84,6 +84,10 @@ class S3:
         self._client.create_bucket(Bucket=bucket)
         self._client.put_object(Bucket=bucket, Key=name, Body=content)
 
+    def signed(self, key):
+        bucket, _, name = key.partition("/")
+        return self._client.generate_presigned_url("get_object", {"Bucket": bucket, "Key": name})
+
     @cached_property
     def _client(self):
         import boto3

@@ -48,6 +48,24 @@ def test_one_object_partitions_and_a_published_folder(intake, s3):
         assert intake(f"s3://shapes/{path}").items["title"].tolist() == ["Sabrina (1995)"]
 
 
+def test_a_whole_bucket_is_a_folder(intake, s3):
+    for day in (1, 2):
+        s3.put(
+            f"whole/{day}.json", customers(5, day).to_json(orient="records", lines=True).encode()
+        )
+    assert [intake(f"s3://whole{end}").about.rows for end in ("", "/", "/*.json")] == [10] * 3
+
+
+def test_a_signed_address_is_read_and_its_signature_kept_nowhere(intake, s3):
+    s3.put("signed/a.csv", b"n,m\n1,2\n")
+    address = s3.signed("signed/a.csv")
+    signature = address.partition("Signature=")[2].partition("&")[0].encode()
+    assert intake(address).data.shape == (1, 2)
+    assert not any(signature in p.read_bytes() for p in intake.root.rglob("*") if p.is_file())
+    with pytest.raises(DataError, match=r"/signed/b\.csv does not exist"):
+        intake(s3.signed("signed/b.csv"))
+
+
 def test_what_is_not_there_is_named(intake, s3):
     s3.put("sparse/a.csv", b"n\n1\n")
     with pytest.raises(DataError, match=r"s3://sparse/b\.csv does not exist"):

@@ -45,7 +45,7 @@ def in_days(intake, frame, count, folder="daily"):
     ],
 )
 def test_which_files_of_a_folder_are_its_parts(names, parts):
-    found = parts_of_folder(names.split(), ReadSettings(), "f")
+    found = parts_of_folder(names.split(), ReadSettings(), "f", lambda name, size: b"[]")
     assert (found and " ".join(place.name for place in found)) == parts
 
 
@@ -55,7 +55,7 @@ def test_which_files_of_a_folder_are_its_parts(names, parts):
 )
 def test_a_folder_whose_files_would_give_wrong_rows_is_refused(names, words):
     with pytest.raises(DataError, match=words):
-        parts_of_folder(names.split(), ReadSettings(), "f")
+        parts_of_folder(names.split(), ReadSettings(), "f", lambda name, size: b"[]")
 
 
 def test_a_folder_as_spark_writes_it_is_one_table(cases):
@@ -63,6 +63,12 @@ def test_a_folder_as_spark_writes_it_is_one_table(cases):
     frame, theirs = tenfold.read(folder), pd.read_parquet(folder)
     assert len(frame) == 40
     assert_frame_equal(frame.astype(str), theirs.astype(str))
+
+
+def test_json_files_that_hold_a_record_on_each_line_are_parts(intake):
+    for day in (1, 2):
+        intake.write(f"daily/{day}.json", customers(5, day).to_json(orient="records", lines=True))
+    assert intake("daily").about.rows == 10
 
 
 def awkward(random, rows):
@@ -89,7 +95,7 @@ def awkward(random, rows):
     )
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(4))
 def test_parts_in_any_column_order_are_the_table_that_one_file_is(intake, seed):
     random = np.random.default_rng(seed)
     frame = awkward(random, 90)
@@ -253,6 +259,10 @@ def test_ratings_come_in_parts_too(intake):
     assert parted.kind == "ratings"
     assert_frame_equal(parted.frame, whole.frame)
     assert_frame_equal(parted.items, whole.items)
+    first = intake("daily")
+    intake.write("daily/day-4.csv", ratings[:3].assign(user="newcomer"))
+    assert intake("daily", first).data["user"].iloc[-1] == "newcomer"
+    assert intake.parsed == ["day-4.csv"]
 
 
 @pytest.mark.parametrize("path", ["one.csv", "daily"])

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -59,7 +59,7 @@ class LocalFiles:
         if self.is_pattern:
             places = parts_of_pattern(self._matches(), shown)
         elif self.base.is_dir():
-            places = parts_of_folder(self._within(""), self._read, shown)
+            places = self._parts_of_folder(self._within(""))
         if places:
             if odd := next((p.name for p in places if not (self.base / p.name).is_file()), None):
                 raise DataError(f"{self._name_of(self.base / odd)} is not a regular file.")
@@ -80,10 +80,19 @@ class LocalFiles:
         if not self.base.is_dir():
             return name == "."
         try:
-            places = parts_of_folder({*self._within(""), name}, self._read, self._settings.path)
+            places = self._parts_of_folder({*self._within(""), name})
         except DataError:  # it would make the folder ambiguous
             return True
         return any(place.name == name for place in places or ())
+
+    def _parts_of_folder(self, names: Iterable[str]) -> list[Place] | None:
+        def start_of(name: str, size: int) -> bytes:
+            if not (self.base / name).is_file():
+                return b""
+            with (self.base / name).open("rb") as file:
+                return file.read(size)
+
+        return parts_of_folder(names, self._read, self._settings.path, start_of)
 
     def _part(self, place: Place, files: dict[str, Path]) -> SourcePart:
         path = self.base / place.name if place.among_files else self.base

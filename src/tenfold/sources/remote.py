@@ -72,7 +72,7 @@ class RemoteFiles:
             found = _below(path, system.find(path, detail=True))
             if any(name.startswith(f"{SPARK_SCRATCH}/") for name in found):
                 raise UnavailableError(f"{self._label}/{SPARK_SCRATCH} is still being written.")
-            places = parts_of_folder(found, self._read, self._label)
+            places = parts_of_folder(found, self._read, self._label, partial(_start, system, found))
         else:
             return [(Place(self._name), {self._name: info} | self._beside(system, path))]
         if places:
@@ -128,6 +128,10 @@ def _below(folder: str, found: Files) -> Files:
         for name, info in named.items()
         if info["type"] == "file" and not {"", ".."} & set(name.replace("\\", "/").split("/"))
     }
+
+
+def _start(system: Any, found: Files, name: str, size: int) -> bytes:
+    return system.head(found[name]["name"], size)
 
 
 def _etag(info: Info) -> str | None:

@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from urllib.parse import unquote
+
+from msgspec.structs import replace
 
 from tenfold.config.read import ReadSettings
 from tenfold.errors import DataError
@@ -18,6 +20,8 @@ _CLUTTER = re.compile(
     r"|.*(~|\.(tmp|part|partial|crdownload|filepart|_copying_))"
 )
 _PACKING = re.compile(r"(?i)\.(zip|bz2|xz|zst|lz4|snappy)$")
+_TWO_RECORDS = re.compile(rb"\s*\{.*\}\s*\n\s*\{")
+_MOST_OPENED, _START_BYTES = 5, 2**16
 _FORMAT = re.compile(rf"(?i)({'|'.join(map(re.escape, TABLE_SUFFIXES))})(\.\w+)?$")
 
 
@@ -34,8 +38,13 @@ def may_hold_parts(folder: str, beside: Iterable[str], read: ReadSettings) -> bo
     return "=" in folder or not _tables(_visible(beside), read, notes=False)
 
 
-def parts_of_folder(names: Iterable[str], read: ReadSettings, folder: str) -> list[Place] | None:
-    """None if the folder is one data set, such as MovieLens or exports of bookmarks."""
+def parts_of_folder(
+    names: Iterable[str], read: ReadSettings, folder: str, start_of: Callable[[str, int], bytes]
+) -> list[Place] | None:
+    """None if the folder is one data set, such as MovieLens or exports of bookmarks.
+
+    `start_of` gives a file's first bytes, by which JSON Lines is told from such exports.
+    """
     names = list(names)
     if any(name.partition("/")[0] in _TABLE_LOGS or _is_iceberg(name) for name in names):
         raise DataError(
@@ -43,6 +52,11 @@ def parts_of_folder(names: Iterable[str], read: ReadSettings, folder: str) -> li
             "Read it with `sql`, or export it as plain Parquet.",
         )
     visible = _visible(names)
+    exports = sorted(name for name in visible if name.lower().endswith(".json"))[:_MOST_OPENED]
+    if not _tables(visible, read, notes=False) and any(
+        _TWO_RECORDS.match(start_of(name, _START_BYTES)) for name in exports
+    ):
+        read = replace(read, format="jsonl")
     tables = _tables(visible, read, notes=False) or _tables(visible, read, notes=True)
     if len(tables) != 1:  # older parts are often packed, and must not just be left out
         tables += [
