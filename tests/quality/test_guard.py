@@ -83,6 +83,14 @@ def test_milder_drift_warns(training, change):
     assert found.moved == [each.column for each in found.warnings] == list(change)
 
 
+def test_a_column_that_was_constant_may_change(checker):
+    guard = Guard(
+        checker.validated(NEW.assign(month=1, season="winter")), [], {"month": 1, "season": 1}
+    )
+    guard.add(NEW.assign(month=7, season="summer"))
+    assert guard.verdict().passed
+
+
 def test_the_users_checks_of_a_row_apply_and_no_others(training, checker):
     checks = checker.settings("""checks = [
         { column = "age", max = 90, unique = true }, { min_rows = 1000 },

@@ -42,6 +42,8 @@ def gross_faults(
     moved = {each.column for each in drifted if each.measure == "distribution"}
     for new in columns:
         old = reference.profiles[new.name]
+        if old.distinct < 2 and not old.missing:  # no model learns from a constant, such as a month
+            continue
         # Where other columns have moved too, the rows may well be a subgroup.
         alone = not moved - {new.name}
         faults = {}
