@@ -20,6 +20,7 @@ from tenfold.problems.tabular.vocabulary import (
 _FEWEST_NAMED, _FEWEST_UNNAMED, _MANY = 10, 15, 50
 _MOST_COMPARED = 60
 _FEW_ROWS = 30
+_FILLED = 0.15
 _WIDE = 200  # among so many columns, only a name can point to a key
 _LEAST_LIKENESS = 0.1
 
@@ -94,7 +95,7 @@ def _weigh(
         plain = waves and traits > 0 and few_each and values >= _FEW_ROWS
     # Many rows for each of a few values, and nothing else, is a category.
     possible = named or waves or (values >= _MANY and small and (few_each or traits > 0))
-    if not (plain or (possible and (likeness >= _LEAST_LIKENESS or (waves and traits > 0)))):
+    if not (plain or (possible and (likeness >= _LEAST_LIKENESS or traits + waves >= 2))):
         return None
     return (plain, named, waves, traits, likeness), Entity(name, bool(plain))
 
@@ -131,5 +132,7 @@ def _traits_and_waves(codes: Integers, others: pd.DataFrame) -> tuple[int, bool]
             traits += changes[same].mean() <= 0.03 * (1 - by_chance)
         repeats = pd.Index(codes.astype(np.int64) * len(values) + values).duplicated().sum()
         expected = min(pairs * by_chance, len(values) / 2)
-        waves |= expected >= _FEWEST_NAMED and repeats <= 0.03 * expected
+        # In a panel, a fair part of all pairs of a value and a wave occurs.
+        filled = len(values) >= _FILLED * (values.max() + 1) * np.count_nonzero(sizes)
+        waves |= filled and expected >= _FEWEST_NAMED and repeats <= 0.03 * expected
     return int(traits), bool(waves)

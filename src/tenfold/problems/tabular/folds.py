@@ -99,7 +99,7 @@ def make_folds(
             *settings.prepare.as_number,
         ]
         never_keys += features if len(features) == 1 else []
-        kind = structure.choose(current and current.inherited(), never_keys)
+        kind = structure.choose(current.inherited() if current else None, never_keys)
     plain = "stratified" if isinstance(target.dtype, pd.CategoricalDtype) else "random"
     method = protocol.method or ("grouped" if kind.group else "time" if kind.time else plain)
     splitter = _splitter(method, strata[labelled], frame, kind, copies)
