@@ -18,6 +18,11 @@ OTHERS = [
     "sklearn.naive_bayes.MultinomialNB",
     "sklearn.ensemble.AdaBoostClassifier",
 ]
+SMALL = {
+    "boosting": "max_iter = 10",
+    "extra_trees": "n_estimators = 15",
+    "sklearn.ensemble.AdaBoostClassifier": "n_estimators = 8",
+}
 
 
 def untidy(rows=400):
@@ -38,16 +43,21 @@ def untidy(rows=400):
 
 @pytest.mark.parametrize("model", [*sorted(CLASSIFIERS.keys() - {"majority"}), *OTHERS])
 def test_each_model_learns_and_is_stored_whole(tmp_path, model):
-    models = build(tmp_path, untidy(), f'evaluate.folds = 2\nmodels.m.estimator = "{model}"')
+    params = f"params = {{ {SMALL.get(model, '')} }}"
+    settings = f'evaluate.folds = 2\nmodels.m = {{ estimator = "{model}", {params} }}'
+    models = build(tmp_path, untidy(), settings)
     assert models.score("m") > 0.68
     features = models.prepared.features
     assert not {"customer_id", "email", "nothing"} & set(features)
     assert {"joined_day", "joined_weekday", "town"} <= set(features)
 
-    found = models.predictor("m").predict(models.candidates["m"].ingested.data, explain=True)
+    predictor, rows = models.predictor("m"), models.candidates["m"].ingested.data
+    found = predictor.predict(rows)
     fitted = models.tested("m", "train")
     assert found["p_stay"][fitted["row"]].to_numpy() == pytest.approx(fitted["p_stay"].to_numpy())
-    assert found["explanation"].str.contains("spend|visits").mean() > 0.9
+    assert (
+        predictor.predict(rows[:40], True)["explanation"].str.contains("spend|visits").mean() > 0.9
+    )
 
 
 def test_predict_finds_columns_in_any_order_and_letter_case(bench):

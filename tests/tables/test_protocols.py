@@ -19,7 +19,8 @@ def test_no_fold_is_empty_or_leaks(method, seed):
     random = np.random.default_rng(seed)
     rows = random.integers(6, 60)
     order = np.r_[0:3, random.geometric(0.3, rows - 3)]
-    splitter = Splitter(method, random.integers(random.integers(1, 9), size=rows), order)
+    kept_apart = {"grouped": {"groups": order}, "time": {"times": order}}.get(method, {})
+    splitter = Splitter(method, random.integers(random.integers(1, 9), size=rows), **kept_apart)
     folds = int(random.integers(2, splitter.most_folds() + 1))
     assigned = splitter.assign(folds, seed)
     assert set(assigned) - {-1} == set(range(folds))

@@ -20,7 +20,8 @@ from tenfold.store.stages import Output
 
 def select(job: Job, candidates: list[Candidate]) -> Selected:
     digests = [(each.plan, each.evaluated.digest, each.trained.digest) for each in candidates]
-    key = stage_key(job, "select", module=__name__, data=digests, settings=job.settings.decision)
+    data = candidates[0].ingested.digest, candidates[0].prepared.digest, digests
+    key = stage_key(job, "select", module=__name__, data=data, settings=job.settings.decision)
     return reuse_or_compute(job, key, lambda: _rank_models(job, candidates)).view(Selected)
 
 
