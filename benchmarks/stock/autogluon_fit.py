@@ -11,7 +11,7 @@ import pandas as pd
 from autogluon.tabular import TabularPredictor
 
 folder, options = Path(sys.argv[1]), json.loads(sys.argv[2])
-train, test = (pd.read_csv(folder / f"{part}.csv") for part in ("train", "test"))
+train, test = pd.read_csv(folder / "train.csv"), pd.read_csv(folder / "test.csv")
 numeric = options.pop("numeric")
 if not numeric:
     train["target"] = train["target"].astype(str)

@@ -1,7 +1,9 @@
 import io
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -198,3 +200,29 @@ print(*sys.modules)"""
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert Blend.__module__ in loaded
     assert not {"lightgbm", "sklearn"} & set(loaded)
+
+
+def test_a_stored_blend_with_every_kind_of_part_still_predicts_the_same():
+    """Never make this file again: it stands for the models in users' projects."""
+    frame = pd.read_parquet(Path(__file__).parent.parent / "fixtures" / "blend.parquet")
+    assert {"forest", "additive", "corrected", "kernel", "network", "words"} < set(frame["kind"])
+    values = np.array([[0.3, -1.2, np.nan, 1, 7], [-0.8, 0.1, 2.0, 3, np.nan], [9, 0, 0, 0, 99]])
+    texts = np.array([["A big one"], ["wee"], [""]], object)
+    predicted = Blend.from_frame(frame).predict(Inputs(values, np.arange(5) > 2, texts))
+    then = [0.02007, 0.94253, 0.0374, 0.96116, 0.01824, 0.0206, 0.08399, 0.25295, 0.66306]
+    assert predicted.ravel() == pytest.approx(then, abs=2e-5)
+
+
+def test_text_messages_are_told_from_spam():
+    if "TENFOLD_TEST_DATA" not in os.environ:
+        pytest.skip("TENFOLD_TEST_DATA is not set")
+    messages = pd.read_csv(Path(os.environ["TENFOLD_TEST_DATA"]) / "sms-spam.csv")
+    texts, spam = messages[["message"]].to_numpy(object), messages["label"].eq("spam").to_numpy()
+    inputs, target = (
+        Inputs(np.empty((len(texts), 0)), np.empty(0, bool), texts),
+        Target(spam * 1, 2),
+    )
+    fits = fitted(inputs, target, shuffled_folds(len(target))[:2])
+    tested = np.concatenate([fit.test for fit in fits])
+    predicted = np.concatenate(combine(fits, target).predictions).argmax(axis=1)
+    assert (predicted == spam[tested]).mean() >= 0.98

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tenfold.errors import TenfoldError
-from tenfold.models.blend.budget import Budget
+from tenfold.models.blend.budget import ROWS_PER_TREE, Budget
 from tenfold.models.blend.inputs import Floats, Target
 from tenfold.models.blend.kernels import Singles
 from tenfold.models.blend.members import Forest
@@ -30,14 +30,14 @@ class Boosting:
     def __init__(self, values: Singles, target: Target, budget: Budget, seed: int) -> None:
         self.values, self.target, self.budget, self.seed = values, target, budget, seed
         self.common = _FIXED | _BINS | _objective(target) | {"seed": seed}
-        self.common["max_bin"] = 127 if budget.rows < 5000 else 255
+        self.common["max_bin"] = budget.bins
         self.binned = _lightgbm().Dataset(
             values, target.values, weight=target.weights, params=self.common
         )
         self.horizon = _LONGEST if budget.is_large else self._pilot()
 
     def _pilot(self) -> float:
-        """How long to boost: well past the best of a quick booster, tested on a fifth of the rows."""
+        """How long to boost: well past the best of a quick booster, tested on a fifth of rows."""
         if len(self.values) < 25:
             return _SHORTEST
         lightgbm = _lightgbm()
@@ -54,13 +54,15 @@ class Boosting:
         ).best_iteration
         if best > 0.85 * rounds:
             return _LONGEST
-        return max(_SHORTEST, 2.5 * _PILOT_RATE * best)
+        return max(_SHORTEST, 1.6 * _PILOT_RATE * best)
 
     def greedy(self) -> tuple[list[Forest], Floats]:
         """Ordinary boosting at each checkpoint, and each column's gain."""
         recipe = _GREEDY | {"num_leaves": self.budget.leaves}
         if self.budget.rows > 15_000:
             recipe |= {"min_data_in_leaf": 20, "feature_fraction": 0.7, "lambda_l2": 2}
+        if self.budget.rows > ROWS_PER_TREE:
+            recipe |= {"bagging_fraction": ROWS_PER_TREE / self.budget.rows, "bagging_freq": 10}
         return self._grow(recipe, 0.07, self.budget.rounds)
 
     def corrections(self, start: Floats) -> list[Forest]:
@@ -69,8 +71,9 @@ class Boosting:
         return self._grow(_RANDOM, 0.12, self.budget.rounds * 2 // 3)[0]
 
     def _grow(self, recipe: dict[str, Any], rate: float, most: int) -> tuple[list[Forest], Floats]:
-        rate = max(rate, min(self.horizon / most, max(0.1, 12 / most)))  # few rounds, longer steps
-        rate = min(rate, _PILOT_RATE)
+        # Steps lengthen a little for a far horizon, and more if the rounds would get nowhere.
+        longest = min(_PILOT_RATE, max(0.11, 12 / most))
+        rate = max(rate, min(self.horizon / min(most, 200), longest))
         rounds = min(most, math.ceil(self.horizon / rate))
         booster = _lightgbm().Booster(self.common | recipe | {"learning_rate": rate}, self.binned)
         for _ in range(rounds):

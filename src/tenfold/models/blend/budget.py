@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 MOST_ROWS_WITH_TEXT = 150_000  # cutting text into terms holds the GIL
+ROWS_PER_TREE = 250_000
 _MANY_ROWS = 100_000
 _MOST_BOOSTED_CLASSES = 100  # LightGBM grows a tree for each class in each round
 
@@ -23,6 +24,17 @@ class Budget:
         return self.outputs <= _MOST_BOOSTED_CLASSES
 
     @property
+    def boosts_twice(self) -> bool:
+        """A second booster needs every row's additive score, and rounds to spare."""
+        return self.smooth_rows == self.rows and self.rounds >= 100
+
+    @property
+    def bins(self) -> int:
+        if self.rows >= 15_000:
+            return 255
+        return 127 if self.columns < 150 else 63
+
+    @property
     def leaves(self) -> int:
         if self.outputs > 10:
             return 24
@@ -32,8 +44,10 @@ class Budget:
     def rounds(self) -> int:
         """The most for a booster: what its allowance buys, at a tree's rough cost in seconds."""
         allowance = 0.45 * max(1, self.rows / 3000) ** 0.62 * self.outputs**0.4
-        tree = (self.columns + 10) * (1.2e-9 * self.rows + 4e-7 * self.leaves)
-        return max(30, min(1000, int(allowance / (tree * self.outputs))))
+        growing = 1.2e-9 * min(self.rows, ROWS_PER_TREE) + 4e-7 * self.leaves
+        tree = (self.columns + 10) * growing + 2e-8 * self.rows
+        least = 60 if self.outputs <= 10 and not self.is_large else 30
+        return max(least, min(1000, int(min(allowance, 8) / (tree * self.outputs))))
 
     @property
     def smooth_rows(self) -> int:

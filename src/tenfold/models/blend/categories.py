@@ -9,7 +9,7 @@ from tenfold.models.blend.inputs import Floats, Rows, Target
 from tenfold.models.blend.kernels import Singles
 
 _MOST_INDICATORS = 400
-_MOST_INDICATOR_CELLS = 40_000_000
+_MOST_INDICATOR_CELLS = 20_000_000
 _MOST_MEANS = 6  # for a column: those of the commonest classes
 _PRIOR_ROWS = 5
 _RARE = 50  # rows in a level, below which a row's own label would show in the level's mean

@@ -37,7 +37,7 @@ class Encoder:
             Numbers.fit(profiled, kept[~inputs.nominal[kept]]),
             Categories.fit(inputs.values, kept[inputs.nominal[kept]], target),
             Vocabulary.fit(texts, target, _TELLING_TERMS)
-            if texts is not None and texts.size
+            if texts is not None and inputs.has_text
             else None,
         )
 
@@ -93,6 +93,7 @@ class Features:
         self.words = words
         self.indicators = encoder.categories.indicators(slots)
         # By hand, because before Python 3.12 `cached_property` has one lock for all threads.
+        self._for_trees: Singles | None = None
         self._smooth: Singles | None = None
         self._additive: Singles | None = None
 
@@ -110,7 +111,9 @@ class Features:
         return Features(self.encoder, *parts, None if self.words is None else self.words[rows])
 
     def for_trees(self) -> Singles:
-        return _joined(self.numbers, self.means, self.indicators, self.telling)
+        if self._for_trees is None:
+            self._for_trees = _joined(self.numbers, self.means, self.indicators, self.telling)
+        return self._for_trees
 
     def smooth(self) -> Singles:
         """The trees' columns on like scales with nothing missing, then what was missing."""

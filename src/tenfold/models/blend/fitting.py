@@ -11,7 +11,7 @@ from tenfold.models.blend.budget import MOST_ROWS_WITH_TEXT
 from tenfold.models.blend.features import Encoder
 from tenfold.models.blend.inputs import Inputs, Rows, Target, sample
 from tenfold.models.blend.kernels import Singles
-from tenfold.models.blend.members import Member
+from tenfold.models.blend.members import Member, scores_at_each
 from tenfold.models.blend.model import CHUNK_ROWS, KINDS, Baseline
 
 
@@ -73,7 +73,7 @@ def fit_fold(inputs: Inputs, target: Target, train: Rows, test: Rows, seed: int 
         chunk = slice(first, first + CHUNK_ROWS)
         features = encoder.encode(inputs.take(test[chunk]))
         for name, settings in members.items():
-            scores[name][:, chunk] = [member.scores(features) for member in settings]
+            scores[name][:, chunk] = scores_at_each(settings, features)
     return FoldFit(test, baseline, encoder, members, scores)
 
 

@@ -26,7 +26,9 @@ def _add_product(left: Singles, right: Singles, out: Singles) -> None:
 
 
 def dot_rows(left: Singles, right: Singles) -> NDArray[np.float64]:
-    """`left @ right.T`, for a `right` of few rows."""
+    """`left @ right.T`, in double precision."""
+    if len(right) > 4:
+        return product(left, right.T).astype(np.float64)
     return np.stack([(left * row).sum(axis=1) for row in right], axis=1, dtype=np.float64)
 
 

@@ -12,7 +12,7 @@ from tenfold.models.blend.losses import constant_scores, losses_and_errors
 
 Solution = tuple[Singles, Floats]  # outputs by columns, and intercepts
 Transform = Callable[[Singles], Singles]
-_DENSE_STEPS = 15
+_DENSE_STEPS = 8
 _SPARSE_STEPS = 40
 
 
@@ -49,13 +49,12 @@ def sparse_path(design: Any, target: Target, strengths: Sequence[float]) -> Iter
 
 def _cholesky(matrix: Singles) -> Singles:
     """The upper factor. Rounding can leave the matrix just short of positive definite."""
-    jitter = np.float32(1e-4)
-    while True:
+    for jitter in (1e-4, 1e-3, 1e-2, 1e-1):
         try:
             return np.linalg.cholesky(matrix).T
         except np.linalg.LinAlgError:
-            matrix[np.diag_indices_from(matrix)] *= 1 + jitter
-            jitter *= 10
+            matrix[np.diag_indices_from(matrix)] *= np.float32(1 + jitter)
+    return np.linalg.cholesky(matrix).T
 
 
 def _solver(root: Singles, transposed: str) -> Transform:

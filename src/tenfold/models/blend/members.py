@@ -1,5 +1,6 @@
 """The fitted members, as plain arrays. Each gives rows by outputs: log-odds, or numbers."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -88,8 +89,13 @@ class KernelMachine(NamedTuple):
     intercepts: Floats
 
     def scores(self, features: Features) -> Floats:
+        return self.total(self.bumps(features))
+
+    def bumps(self, features: Features) -> Singles:
         points = features.smooth() * self.scales
-        bumps = matern(distances(product(points, self.landmarks), points, self.norms))
+        return matern(distances(product(points, self.landmarks), points, self.norms))
+
+    def total(self, bumps: Singles) -> Floats:
         return dot_rows(bumps, self.coefficients) + self.intercepts
 
 
@@ -123,3 +129,12 @@ def matern(apart: Singles) -> Singles:
 
 
 Member = Forest | Additive | Corrected | Words | KernelMachine | Network
+
+
+def scores_at_each(settings: Sequence[Member], features: Features) -> list[Floats]:
+    """One member's scores at each of its settings. A kernel machine's all have the same bumps."""
+    machines = [member for member in settings if isinstance(member, KernelMachine)]
+    if machines:
+        bumps = machines[0].bumps(features)
+        return [machine.total(bumps) for machine in machines]
+    return [member.scores(features) for member in settings]

@@ -44,8 +44,10 @@ class Numbers(NamedTuple):
 
     def standardised(self, values: Floats) -> Singles:
         """Missing values stay NaN only in columns where a model could learn what they mean."""
-        scaled = (values[:, self.columns] - self.centres) / self.scales
-        scaled = scaled.clip(-_LARGEST, _LARGEST).astype(np.float32, order="C")
+        exact = values[:, self.columns].astype(np.float64, copy=False)
+        exact -= self.centres
+        exact /= self.scales
+        scaled = exact.clip(-_LARGEST, _LARGEST, out=exact).astype(np.float32, order="C")
         scaled[np.isnan(scaled) & ~self.gappy] = 0
         return scaled
 

@@ -30,7 +30,7 @@ def fit_members(features: Features, target: Target, seed: int) -> dict[str, list
         boosting = Boosting(features.for_trees(), target, budget, seed)
         members["boosting"], gains = boosting.greedy()
         relevance, horizon = features.relevance(gains), boosting.horizon
-        if len(some) == len(features):
+        if budget.boosts_twice:
             cautious = members["additive"][1]
             start = Additive(cautious.coefficients * _HEAD_START, cautious.intercepts)
             forests = boosting.corrections(start.scores(some))
