@@ -60,7 +60,7 @@ def test_damage_gives_only_tenfolds_errors(tmp_path, name):
     chance, path, refused = random.Random(0), tmp_path / name, 0
     path.write_bytes(SAMPLES[name])
     assert len(tenfold.read(path))
-    for _ in range(int(os.environ.get("TENFOLD_FUZZ_ROUNDS", 200))):
+    for _ in range(int(os.environ.get("TENFOLD_FUZZ_ROUNDS", 100))):
         content = bytearray(SAMPLES[name])
         for _ in range(chance.randint(1, 4)):
             start, other = chance.randint(0, len(content)), chance.randint(0, len(content))

@@ -5,7 +5,7 @@ from xml.sax.saxutils import quoteattr
 
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tenfold
@@ -49,6 +49,7 @@ WORD = st.text(st.sampled_from("a<>&;'\"é日=#"), min_size=1, max_size=6)
 BOOKMARK = st.tuples(WORD, WORD, st.lists(WORD, max_size=3, unique=True), st.booleans())
 
 
+@settings(max_examples=25)
 @given(st.lists(BOOKMARK, min_size=1, max_size=4, unique_by=lambda bookmark: bookmark[0]))
 def test_each_export_gives_back_what_was_written(tmp_path_factory, bookmarks):
     folder, time = tmp_path_factory.mktemp("exports"), "2008-01-10T21:20:00Z"

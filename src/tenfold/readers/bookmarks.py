@@ -16,10 +16,11 @@ from defusedxml import DefusedXmlException, sax
 from tenfold.errors import DataError
 from tenfold.readers import limits
 from tenfold.readers.faults import Fault, refuse
-from tenfold.readers.inference import Rule, Style, to_nominal
+from tenfold.readers.inference import to_nominal
 from tenfold.readers.ratings import item_titles, tag_column
 from tenfold.readers.reading import Reading
 from tenfold.readers.source import File, Request
+from tenfold.readers.style import Rule, Style
 from tenfold.readers.text import decode
 from tenfold.readers.typed_tables import Cells, conform
 

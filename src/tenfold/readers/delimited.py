@@ -8,9 +8,9 @@ from itertools import islice
 
 from tenfold.errors import ConfigError
 from tenfold.readers import limits
-from tenfold.readers.columns import Grid, Load
 from tenfold.readers.dates import is_date
 from tenfold.readers.dialects import Dialect
+from tenfold.readers.grid import Grid, Load
 from tenfold.readers.header import Row, Start, extent, find_start, usual
 from tenfold.readers.numbers import is_number
 from tenfold.readers.reading import Reading

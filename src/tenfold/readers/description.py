@@ -17,6 +17,7 @@ from tenfold.readers.schema import MOST_VALUES, ColumnSchema, TableSchema
 from tenfold.readers.strings import all_match, matches
 
 _UNIT_NOTE = re.compile(r"Column (.+) was read as numbers, without its '(.)'\.")
+_NO_MERE_WORD = rf"{VALUE_PATTERN}|(?i:true|false)|\d{{4}}-\d\d|{DATE_PATTERN}"
 _MOST_TEXT_BYTES = 20_000
 _JUDGED_TEXTS = 10_000
 
@@ -54,7 +55,7 @@ def _words(column: pd.Series, declared: bool, *, listed: bool) -> ColumnSchema:
         int(column.count()),
         tuple(known.tolist()) if listed and small and len(text) <= MOST_VALUES else (),
         declared,
-        mixed=bool(matches(text, f"{VALUE_PATTERN}|(?i:true|false)|{DATE_PATTERN}").any()),
+        mixed=bool(matches(text, _NO_MERE_WORD).any()),
         width=lengths["max"] if padded and matches(text, r"0\d+").any() else 0,
     )
 

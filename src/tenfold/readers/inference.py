@@ -1,7 +1,7 @@
 """One column of text to the type that it was given, had before, or that its values show."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tenfold.config.mistakes import suggest
-from tenfold.config.read import ReadSettings
 from tenfold.config.values import ColumnType, Scalar
 from tenfold.errors import ConfigError
 from tenfold.readers import dates, numbers, units, zones
-from tenfold.readers.schema import WORD_TYPES, ColumnSchema, is_free_text
+from tenfold.readers.schema import WORD_TYPES, is_free_text
 from tenfold.readers.spellings import are_truths, respell
 from tenfold.readers.strings import (
     AmbiguousValue,
@@ -26,6 +25,7 @@ from tenfold.readers.strings import (
     pooled,
     quote,
 )
+from tenfold.readers.style import Rule, Style
 from tenfold.readers.words import MISSING_WORDS, TRUTHS
 
 _TRUE, _FALSE = (
@@ -36,53 +36,11 @@ _SAMPLE_ROWS = 100_000
 _WORD_FIX = "Correct it, or list it in `read.missing`."
 
 
-@dataclass(frozen=True)
-class Rule:
-    """What is known of a column before it is read."""
-
-    type: ColumnType | None = None  # a value that does not fit is an error
-    values: Sequence[Scalar] | None = None
-    is_id: bool = False  # only an empty cell is missing
-    is_time: bool = False  # numbers count from 1970, or are a spreadsheet's days
-    known: ColumnSchema | None = None  # what it was before; its type holds while the values fit
-    unit: str | None = None  # as the format states it
-    scoring: bool = False  # for a model, which has learned from `known`
-    optional: bool = False  # what cannot be read is left as text
-
-
 class Converted(NamedTuple):
     values: Any
     unit: str | None = None
     zone: str | None = None
     note: str | None = None  # to follow the column's name
-
-
-@dataclass(frozen=True)
-class Style:
-    """How one file spells its values."""
-
-    settings: ReadSettings
-    decimal: str | None = None  # if the settings or the file's first rows establish it
-    separator: str | None = None
-    conventions: dict[str, Any] = field(default_factory=dict)
-
-    def day_first(self, text: pa.Array) -> bool | None:
-        """By the settings, or else the column, or else an earlier column or file."""
-        if (proven := dates.proven_order(text)) is not None:
-            self.conventions["day_first"] = proven
-        stated = self.settings.day_first
-        return self.conventions.get("day_first") if stated is None else stated
-
-    def without_marks(self, text: pa.Array, rule: Rule) -> pa.Array:
-        """Null for what is missing in a column of any type."""
-        marks = self.settings.missing
-        if marks is None:
-            marks = [] if rule.is_id else ["?"]
-        values = rule.values or (rule.known.values if rule.known and rule.scoring else ())
-        return _without(text, [mark for mark in ["", *marks] if mark not in values])
-
-    def without_words(self, text: pa.Array) -> pa.Array:
-        return _without(text, MISSING_WORDS) if self.settings.missing is None else text
 
 
 def convert(text: pa.Array, codes: np.ndarray, rule: Rule, style: Style) -> Converted:
@@ -133,13 +91,13 @@ def settle_numbers(values: Any, unit: str | None, rule: Rule) -> Converted:
     known = rule.known
     if known is None or known.type != "number":
         return Converted(values, unit)
-    if unit != known.unit or known.whole != (values.dtype.kind == "i"):
-        floats = pd.array(values, copy=False).to_numpy(np.float64, na_value=np.nan)
-        scaled = units.rescale(floats, unit, known, scoring=rule.scoring)
-        if scaled is not None or not (np.abs(floats) >= 2**53).any():
-            values = floats if scaled is None else scaled
-            values = units.narrowed(values) if known.whole else values
-    return Converted(values, known.unit if not unit or {unit} & {"%", "share"} else unit)
+    if unit == known.unit and known.whole == (values.dtype.kind == "i"):
+        return Converted(values, unit)
+    floats = pd.array(values, copy=False).to_numpy(np.float64, na_value=np.nan)
+    scaled, unit = units.rescale(floats, unit, known, scoring=rule.scoring)
+    if scaled is floats and (np.abs(floats) >= 2**53).any():  # as floats they have lost digits
+        return Converted(values, unit)
+    return Converted(units.narrowed(scaled) if known.whole else scaled, unit)
 
 
 def settle_times(times: zones.Times, rule: Rule, style: Style) -> Converted:
@@ -295,8 +253,3 @@ def _mostly_distinct(text: pa.Array, codes: np.ndarray) -> bool:
         return False
     sample = text.take(codes[:_SAMPLE_ROWS]).drop_null()
     return is_free_text(len(sample.unique()), len(sample))
-
-
-def _without(text: pa.Array, words: Sequence[str]) -> pa.Array:
-    found = pc.is_in(text, pa.array(words, text.type))
-    return blank_out(text, found) if found.true_count else text

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from tenfold.readers.inference import Rule
+from tenfold.readers.style import Rule
 
 
 @dataclass(frozen=True)

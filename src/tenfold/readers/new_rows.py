@@ -20,7 +20,7 @@ from tenfold.readers.arrow_tables import from_arrow, from_objects
 from tenfold.readers.dates import TIME
 from tenfold.readers.faults import Fault, refuse
 from tenfold.readers.frames import FRAME_NAME, column_names, with_named_index
-from tenfold.readers.inference import Rule, Style, settle_numbers
+from tenfold.readers.inference import settle_numbers
 from tenfold.readers.load import BATCH_BYTES, open_request, read_sections
 from tenfold.readers.names import listed
 from tenfold.readers.reading import Reading, type_of
@@ -28,6 +28,7 @@ from tenfold.readers.rules import as_before, scoring_rules
 from tenfold.readers.schema import ColumnSchema, TableSchema
 from tenfold.readers.source import File, Request, Scoring
 from tenfold.readers.strings import try_cast
+from tenfold.readers.style import Rule, Style
 from tenfold.readers.typed_tables import conform
 
 _WHOLE = re.compile("0|-?[1-9][0-9]{0,14}")

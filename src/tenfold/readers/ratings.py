@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tenfold.errors import DataError
-from tenfold.readers.inference import Rule
 from tenfold.readers.names import Names, listed
 from tenfold.readers.reading import Reading
 from tenfold.readers.source import Request
+from tenfold.readers.style import Rule
 
 
 def _ids(words: str) -> list[str]:

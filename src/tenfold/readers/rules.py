@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from tenfold.config.values import ColumnType
-from tenfold.readers.inference import Rule
 from tenfold.readers.names import Names
 from tenfold.readers.schema import ColumnSchema
 from tenfold.readers.source import Request, Scoring
+from tenfold.readers.style import Rule
 
 
 def as_before(request: Request, names: list[str]) -> list[str]:

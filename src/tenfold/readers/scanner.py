@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tenfold.readers import limits, scan_loops
-from tenfold.readers.columns import Batch
 from tenfold.readers.dialects import Dialect
 from tenfold.readers.faults import Fault
+from tenfold.readers.grid import Batch
 from tenfold.readers.scan_loops import FRACTION, GAP_WORD, OTHER
 from tenfold.readers.source import File
 from tenfold.readers.strings import flags, pooled, trim

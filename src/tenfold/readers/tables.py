@@ -8,7 +8,8 @@ import pandas as pd
 
 from tenfold.errors import DataError
 from tenfold.readers import ratings
-from tenfold.readers.columns import Grid, read_columns
+from tenfold.readers.columns import read_columns
+from tenfold.readers.grid import Grid
 from tenfold.readers.header import Start, extent
 from tenfold.readers.layouts import LAYOUTS, Layout, recognise
 from tenfold.readers.names import Names, tidy_names

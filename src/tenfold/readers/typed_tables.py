@@ -13,20 +13,13 @@ import pyarrow.compute as pc
 from tenfold.readers import ratings, zones
 from tenfold.readers.columns import finish
 from tenfold.readers.faults import Fault, refuse, value_fault
-from tenfold.readers.inference import (
-    Converted,
-    Rule,
-    Style,
-    convert,
-    settle_numbers,
-    settle_times,
-    to_words,
-)
+from tenfold.readers.inference import Converted, convert, settle_numbers, settle_times, to_words
 from tenfold.readers.reading import Reading, type_of
 from tenfold.readers.rules import as_before, table_rules
 from tenfold.readers.schema import WORD_TYPES
 from tenfold.readers.source import Request
 from tenfold.readers.strings import BadValue, trim
+from tenfold.readers.style import Rule, Style
 from tenfold.readers.tables import find_target
 
 

@@ -16,16 +16,16 @@ _ENOUGH_TO_TELL = 20
 
 def rescale(
     values: np.ndarray, unit: str | None, known: ColumnSchema, *, scoring: bool
-) -> np.ndarray | None:
-    """`values` in the unit that `known` has, or None if they are in it already."""
+) -> tuple[np.ndarray, str | None]:
+    """`values` on the scale that `known` has, and their unit."""
     sizes = np.abs(values)
     present = np.isfinite(values) & (sizes > 0)
     if unit == known.unit or not present.any():
-        return None
+        return values, known.unit or unit
     if not {unit, known.unit} & set(_PER_CENTS):
         if scoring and unit and known.unit:
             raise AmbiguousValue(present, f"is in {unit}, but the column was in {known.unit}")
-        return None
+        return values, unit or known.unit
     size, usual = sizes[present].max(), max(abs(known.low or 0), abs(known.high or 0))
     now = unit or _scale_of_plain(size, usual, known.unit)
     before = known.unit or _scale_of_known(size * (100 if unit == "share" else 1), usual, now)
@@ -39,9 +39,9 @@ def rescale(
             "Write the column as it was written in training.",
         )
     if now == before:
-        return None
+        return values, before
     # Rounded, because 0.07 * 100 is more than 7.
-    return np.round(values * 100, 12) if before == "%" else np.round(values / 100, 14)
+    return np.round(values * 100, 12) if before == "%" else np.round(values / 100, 14), before
 
 
 def narrowed(values: np.ndarray) -> np.ndarray | pd.arrays.IntegerArray:

@@ -23,8 +23,8 @@ from python_calamine import (
 from tenfold.config.mistakes import suggest
 from tenfold.errors import DataError
 from tenfold.readers import limits
-from tenfold.readers.columns import Batch, Grid, Load
 from tenfold.readers.faults import Fault
+from tenfold.readers.grid import Batch, Grid, Load
 from tenfold.readers.header import Row, find_start
 from tenfold.readers.names import listed
 from tenfold.readers.numbers import EITHER_WAY
