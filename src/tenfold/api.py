@@ -194,7 +194,11 @@ def _through_prefect(
     project: Project, jobs: dict[str, Job], options: dict[str, Any], own_process: bool
 ) -> dict[str, Result]:
     def work() -> dict[str, Result]:
-        return {name: _run_job(name, job, options) for name, job in jobs.items()}
+        from tenfold.stages.processes import forked_workers
+
+        forks = own_process and any(job.command == "run" for job in jobs.values())
+        with forked_workers(project.settings) if forks else nullcontext():
+            return {name: _run_job(name, job, options) for name, job in jobs.items()}
 
     try:
         return _with_server(project, own_process, work)

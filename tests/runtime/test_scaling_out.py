@@ -37,7 +37,9 @@ def running(*command, log, **options):
 def on_dask(bench, capsys, address):
     """A second project with the same data and settings."""
     spread = Workbench(bench.root.with_name("spread"), capsys)
-    bench.configure(SETTINGS)
+    bench.configure(SETTINGS + 'prepare.function = "features:add"')
+    for project in (bench, spread):
+        project.write("features.py", "def add(f): return f.assign(gap=f.spend - f.visits)")
     bench.feed(customers())
     settings = (bench.root / "tenfold.toml").read_text()
     spread.write("tenfold.toml", f'dask = "{address}"\nworkers = 1\n{settings}')

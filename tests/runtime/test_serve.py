@@ -101,7 +101,8 @@ def test_scoring_has_a_deployment_of_its_own(served):
 
 
 def test_a_kill_shows_everywhere_once_and_a_cancellation_is_no_failure(served):
-    served.declare(killed=SELDOM, cancelled=SELDOM)
+    served.write("gaps.py", "def add(f): return f.assign(gap=f.spend - f.visits)")
+    served.declare(killed=SELDOM + 'prepare.function = "gaps:add"', cancelled=SELDOM)
     folders = served.root / "data/processed"
     with locked(folders / "killed"), locked(folders / "cancelled"):  # which holds both runs up
         killed, cancelled = served.quick_run("killed"), served.quick_run("cancelled")

@@ -7,7 +7,7 @@ from uuid import UUID
 
 import httpx
 from prefect import Flow, get_client
-from prefect.client.schemas.objects import FlowRun
+from prefect.client.schemas.objects import FlowRun, State
 from prefect.exceptions import ObjectNotFound
 from prefect.settings import get_current_settings
 from prefect.states import Completed, Failed, Pending
@@ -42,7 +42,7 @@ def run_pending(
 def end_as_unchanged(project: Project, flow_run_id: UUID, last: str, status: str) -> None:
     """For a flow run that would only repeat the `last` one."""
     message = f"Nothing has changed since {last} ({status})."
-    end = (Completed if status == "ok" else Failed)(name="Unchanged", message=message)
+    end: State[Any] = (Completed if status == "ok" else Failed)(name="Unchanged", message=message)
     with explaining_server_errors(project), get_client(sync_client=True) as client:
         client.set_flow_run_state(flow_run_id, end, force=True)
 

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from prefect import Flow
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
-from prefect.client.schemas.objects import FlowRun
+from prefect.client.schemas.objects import FlowRun, State
 from prefect.client.schemas.sorting import FlowRunSort
 from prefect.deployments.runner import RunnerDeployment
 from prefect.states import Failed, Scheduled
@@ -120,7 +120,7 @@ class Deployments:
             first = next((run for run in self._waiting(deployment.id) if run.auto_scheduled), None)
             self._client.pause_deployment(deployment.id)
             if first:
-                state = Scheduled(scheduled_time=first.next_scheduled_start_time)
+                state: State[Any] = Scheduled(scheduled_time=first.next_scheduled_start_time)
                 self._client.create_flow_run_from_deployment(
                     deployment.id, state=state, tags=[_CATCH_UP]
                 )

@@ -45,7 +45,7 @@ class Keeper:
                 )
 
     def wait_until_ready(self) -> None:
-        if self._parent:
+        if self._parent and self._parent.stdout:
             select.select([self._parent.stdout], [], [], _SECONDS_TO_LOAD)
 
     def stop(self) -> None:

@@ -34,7 +34,7 @@ def serve_commands(state_folder: Path, lifeline: Lifeline, preload: Callable[[],
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the system reaps the monitors
     listener = _listen(state_folder)
     os.write(1, b"\n")
-    while lifeline not in select.select([lifeline, listener], [], [])[0]:
+    while lifeline.fileno() not in select.select([lifeline.fileno(), listener.fileno()], [], [])[0]:
         connection, _ = listener.accept()
         if protocol.peer_is_us(connection):
             if _versions(files) != versions:
