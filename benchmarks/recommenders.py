@@ -1,4 +1,4 @@
-"""The recommenders' speed and accuracy, beside implicit, LensKit and Surprise."""
+"""The recommenders' speed and accuracy, beside implicit, LensKit, Surprise and myFM."""
 
 import json
 import subprocess
@@ -25,9 +25,10 @@ from harness import (
 import tenfold
 
 _REQUIREMENTS = {
-    "implicit": "implicit==0.7.3",
-    "LensKit": "lenskit==2025.8.*",
-    "Surprise": "scikit-surprise==1.1.5",
+    "implicit": ["implicit==0.7.3"],
+    "LensKit": ["lenskit==2025.8.*"],
+    "Surprise": ["scikit-surprise==1.1.5"],
+    "myFM": ["myfm==0.4.0", "setuptools<81"],  # it imports pkg_resources
 }
 
 
@@ -40,6 +41,7 @@ def measure() -> list[Row]:
         _lists("1M synthetic ratings", train, test),
         _lists("del.icio.us pairs", pairs.drop(held.index), held),
         *(_ratings(peer, train, test) for peer in ("LensKit", "Surprise")),
+        _factors(),
         *_pipeline(),
     ]
 
@@ -50,7 +52,7 @@ def _python(peer: str) -> Path:
     if peer == "LensKit" and not folder.exists():  # first, so that pip's own settings choose torch
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
         subprocess.run([folder / "bin/pip", "install", "--quiet", "torch==2.13.0"], check=True)
-    return peer_python(folder.name, _REQUIREMENTS[peer], "pandas", "pyarrow")
+    return peer_python(folder.name, *_REQUIREMENTS[peer], "pandas", "pyarrow")
 
 
 def _ask(peer: str, train: pd.DataFrame, test: pd.DataFrame) -> tuple[float, pd.DataFrame]:
@@ -90,13 +92,30 @@ def _ratings(peer: str, train: pd.DataFrame, test: pd.DataFrame) -> Row:
     )
 
 
+def _factors() -> Row:
+    train, test = (_numbered(real_data() / f"ml-100k/u1.{part}") for part in ("base", "test"))
+
+    def job() -> np.ndarray:
+        return tenfold.Factors().fit(train).predict(test)
+
+    seconds, theirs = _ask("myFM", train, test)
+    errors = _rmse(test[["user", "item"]].assign(score=job()), test), _rmse(theirs, test)
+    same = agreed(errors[0] <= errors[1], "RMSE {:.4f} and {:.4f}".format(*errors))
+    job_name = "Fit factors and predict, MovieLens 100K u1, no side data"
+    return Row(job_name, best_time(job), "myFM", seconds, "s", same)
+
+
 def _pipeline() -> list[Row]:
     sources = ["ml-100k", "ml-latest-small", "delicious/user_bookmark_pairs.txt"]
     with TemporaryDirectory() as name:
         command = [*TENFOLD, "run", "--json", *(real_data() / source for source in sources)]
         done = subprocess.run(command, cwd=name, capture_output=True, check=True)
         rows = [
-            Row(f"Default pipeline, {run['name']}: {w['model']}", w["score"], unit=w["metric"])
+            Row(
+                f"Default pipeline, {run['name']}: {w['model']}, {w.get('protocol', 'cv')}",
+                w["score"],
+                unit=w["metric"],
+            )
             for run in json.loads(done.stdout)["datasets"]
             for w in run["winners"]
         ]

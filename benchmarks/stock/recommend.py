@@ -45,11 +45,39 @@ def surprise_ratings(train, test):
     return test[["user", "item"]].assign(score=[p.est for p in model.test(test.itertuples(False))])
 
 
-if __name__ == "__main__":
-    peer, folder = sys.argv[1], Path(sys.argv[2])
-    job = {"implicit": implicit_lists, "LensKit": lenskit_ratings, "Surprise": surprise_ratings}[
-        peer
+def myfm_ratings(train, test):
+    """Rank 10 and 200 sweeps, on the ids and who rated what, in myFM's fast form of blocks."""
+    from myfm import MyFMRegressor, RelationBlock
+    from scipy.sparse import csr_matrix, diags, hstack, identity
+
+    (user, users), (item, items) = (pd.factorize(train[side]) for side in ("user", "item"))
+    rated = csr_matrix((np.ones(len(train)), (user, item)), (len(users) + 1, len(items) + 1))
+    features = [
+        hstack([identity(own.shape[0]), diags(np.maximum(own.getnnz(1), 1) ** -0.5) @ own]).tocsr()
+        for own in (rated, rated.T.tocsr())
     ]
+
+    def blocks(pairs):
+        return [  # the last row stands for an unknown id
+            RelationBlock(ids.get_indexer(pairs[side]) % own.shape[0], own)
+            for side, ids, own in zip(("user", "item"), (users, items), features, strict=True)
+        ]
+
+    ratings, groups = np.array(train["rating"], float), [*rated.shape, *rated.shape[::-1]]
+    model = MyFMRegressor(rank=10, random_seed=0)
+    model.fit(None, ratings, blocks(train), n_iter=200, n_kept_samples=180, group_shapes=groups)
+    return test[["user", "item"]].assign(score=model.predict(None, blocks(test)))
+
+
+JOBS = {
+    "implicit": implicit_lists,
+    "LensKit": lenskit_ratings,
+    "Surprise": surprise_ratings,
+    "myFM": myfm_ratings,
+}
+
+if __name__ == "__main__":
+    job, folder = JOBS[sys.argv[1]], Path(sys.argv[2])
     train, test = (pd.read_parquet(folder / name) for name in ("train", "test"))
     job(train[:2_000], train[:100])  # imports and warms up
     times = []
