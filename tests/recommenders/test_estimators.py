@@ -126,6 +126,16 @@ def test_ratings_equal_a_plain_reference(both_ways, model, similarity):
         np.testing.assert_allclose(found, expected.ravel(), atol=1e-9, equal_nan=False)
 
 
+@pytest.mark.parametrize("model", [UserKNN, ItemKNN])
+def test_jaccard_finds_every_neighbour_whatever_the_ratings_are(both_ways, model):
+    frame = as_frame(random_matrix(0))
+    found = [
+        model("jaccard", center=center).fit(frame.assign(rating=ratings)).similar(3, n=20)
+        for center, ratings in ((None, 1), (None, 0), ("baseline", frame["rating"]))
+    ]
+    assert len(found[0]) > 5 and found[0].equals(found[1]) and found[0].equals(found[2])
+
+
 def plain_scores(model, seen):
     if isinstance(model, EASE):
         inverse = np.linalg.inv(seen.T @ seen + model.l2 * np.eye(seen.shape[1]))

@@ -138,11 +138,11 @@ class Multiplier:
 
     def _product(self, left: csr_array) -> tuple[Product, Array]:
         """The product, and the number of multiplications in each of its rows."""
-        rows = _rows(ones_like(left) if self.of_ones else left)
+        pattern = left if (left.data == 1).all() else ones_like(left)
+        rows = _rows(pattern if self.of_ones else left)
         product = Product(
             rows, _rows(self.right), self.measure, self.width, self.squares, self.binary
         )
-        pattern = left if self.of_ones or (left.data == 1).all() else ones_like(left)
         return product, pattern @ lengths(self.right).astype(float)
 
 
