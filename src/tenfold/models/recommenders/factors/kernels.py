@@ -37,6 +37,7 @@ class Side(NamedTuple):
     weights: Array  # factors x features
     prior_means: Array  # factors x groups
     prior_precisions: Array
+    prior_squares: Array  # what each precision's own prior adds to the weights' sum of squares
     values: Array  # factors x owners
     reliabilities: Array  # each owner's part in the precision of its ratings
     scratch: Array  # 6 x owners
@@ -90,7 +91,8 @@ def _sample_prior(side: Side, draws: Draws, factor: int, group: int) -> None:
     for weight in weights:
         total += weight
         squares += (weight - mean) * (weight - mean)
-    precision = 2 * draws.prior_precisions[factor, group] / (1 + mean * mean + squares)
+    squares += side.prior_squares[factor, group] + mean * mean
+    precision = 2 * draws.prior_precisions[factor, group] / squares
     spread = 1 / np.sqrt((len(weights) + 1) * precision)
     side.prior_precisions[factor, group] = precision
     side.prior_means[factor, group] = (

@@ -13,7 +13,9 @@ from tenfold.models.recommenders.side_data import feature_groups
 _BURN_IN = 20  # sweeps
 _FIRST_SPREAD = 0.1
 _USER_FIRMNESS, _ITEM_FIRMNESS = 10.0, 30.0
-_OWN, _RATED = 0, 1  # the groups of features that every side has
+_OWN, _RATED, _SIDE = 0, 1, 2  # the groups of features; any side data comes last
+# For biases and for factors. A group of a few features could not otherwise be shrunk to nothing.
+_SIDE_SQUARES = 0.1, 0.01
 
 
 class _Chain:
@@ -43,6 +45,8 @@ class _Chain:
         values = np.empty((rank + 1, width), np.float32)
         values[:, groups[_OWN].indices] = weights[:, row_of_entries(groups[_OWN])]
         self.prior_shapes = np.tile((sizes + 2) / 2, (rank + 1, 1))
+        prior_squares = np.ones((rank + 1, len(groups)), np.float32)
+        prior_squares[0, _SIDE:], prior_squares[1:, _SIDE:] = _SIDE_SQUARES
         self.side = Side(
             group_starts=np.append(0, sizes.cumsum()).astype(np.uint32),
             owner_starts=np.append(0, owner_counts.cumsum()).astype(np.uint32),
@@ -51,6 +55,7 @@ class _Chain:
             weights=weights,
             prior_means=np.zeros((rank + 1, len(groups)), np.float32),
             prior_precisions=np.ones((rank + 1, len(groups)), np.float32),
+            prior_squares=prior_squares,
             values=values,
             reliabilities=np.ones(width, np.float32),
             scratch=np.zeros((6, width), np.float32),
