@@ -123,14 +123,11 @@ class EASE(Recommender):
         kept = np.flatnonzero(popularity)
         if min(len(self.data.users), len(kept)) > most:
             kept = np.sort(np.argsort(-popularity, kind="stable")[:most])
-        by_user = self._design()[:, kept]
-        by_item = by_user.T.tocsr()
         by_users = len(self.data.users) < len(kept)
-        left, right = (by_user, by_item) if by_users else (by_item, by_user)
-        gram = Multiplier(right, None, self.n_jobs).dense(left, self.precision)
-        gram[np.diag_indices_from(gram)] += self.l2
+        gram = self._gram(kept, by_users=by_users)
         triangle = packed_inverse(gram)  # which leaves the inverse in gram's lower triangle
         if by_users:
+            by_item = self._design()[:, kept].T.tocsr()
             diagonal = (1 - quadratic_forms(by_item, gram, self.n_jobs)) / self.l2
         else:
             diagonal = gram.diagonal().copy()
@@ -138,6 +135,14 @@ class EASE(Recommender):
             "items": pd.DataFrame({"item": kept, "diagonal": diagonal}),
             "inverse": pd.DataFrame({"lower_triangle": triangle}, copy=False),
         }
+
+    def _gram(self, kept: Array, *, by_users: bool) -> Array:
+        by_user = self._design()[:, kept]
+        by_item = by_user.T.tocsr()
+        left, right = (by_user, by_item) if by_users else (by_item, by_user)
+        gram = Multiplier(right, None, self.n_jobs).dense(left, self.precision)
+        gram[np.diag_indices_from(gram)] += self.l2
+        return gram
 
     def _adopt(self) -> None:
         self.kept_ = self.tables_["items"]["item"].to_numpy()

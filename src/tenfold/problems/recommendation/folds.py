@@ -24,7 +24,7 @@ METHODS = {
 MOST_PAIRS_FOR_FIVE_FOLDS = 3_000_000
 _BLOCKS_OF_TIME = 10
 _FEWEST_WINDOWS = 3
-_FEWEST_RETURNING, _FEWEST_IN_A_WINDOW = 60, 8
+_FEWEST_RETURNING, _FEWEST_IN_A_WINDOW = 40, 8
 _VALIDATION_SHARE = 0.2
 
 
@@ -94,11 +94,11 @@ def find_windows(ratings: Ratings, *, used_before: bool) -> list[tuple[float, fl
         for window in windows[-usual_folds(len(ratings)) :]
     }
     slack = 2 if used_before else 1
-    kept = {
-        each: users for each, users in returning.items() if users * slack >= _FEWEST_IN_A_WINDOW
-    }
-    enough = len(kept) >= _FEWEST_WINDOWS and sum(kept.values()) * slack >= _FEWEST_RETURNING
-    return list(kept) if enough else []
+    kept = {w: users for w, users in returning.items() if len(users) * slack >= _FEWEST_IN_A_WINDOW}
+    if len(kept) < _FEWEST_WINDOWS:
+        return []
+    people = len(np.unique(np.concatenate(list(kept.values()))))
+    return list(kept) if people * slack >= _FEWEST_RETURNING else []
 
 
 def around(ratings: Ratings, start: float, stop: float) -> Sides:
@@ -152,7 +152,7 @@ def _first_times(ratings: Ratings) -> Array:
     return ratings.moments[ratings.events.pair.searchsorted(np.arange(len(ratings)))]
 
 
-def _returning(sides: Sides) -> int:
-    """How many users have a history, and then something that they like."""
+def _returning(sides: Sides) -> Array:
+    """The users who have a history, and then something that they like."""
     test = sides.test.had()
-    return int(np.count_nonzero(sides.train.had().counts() * test[test.liked()].counts()))
+    return np.flatnonzero(sides.train.had().counts() * test[test.liked()].counts())

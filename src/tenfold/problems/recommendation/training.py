@@ -87,18 +87,25 @@ class _Trials:
         self.gains: dict[str, Array] = {}
 
     def __call__(self, params: Params, usual: Params) -> float:
-        """The gain over the `usual` option, less its standard error, since users may be few."""
+        """The gain over the `usual` option, less its standard error where that is the safer one.
+
+        Few users come back for later events, and the free parameters' first values suit most data.
+        """
         gains = self._ndcg(params) - self._ndcg(usual)
         gains = gains[~np.isnan(gains)]
         if len(gains) < 2:
             return np.nan
-        return float(gains.mean() - gains.std(ddof=1) / np.sqrt(len(gains)))
+        wary = self.sides.forward or self._costly(params) == self._costly(usual)
+        return float(gains.mean() - wary * gains.std(ddof=1) / np.sqrt(len(gains)))
+
+    def _costly(self, params: Params) -> str:
+        return repr({k: v for k, v in params.items() if k not in _free_params(self.plan)})
 
     def _ndcg(self, params: Params) -> Array:
         if (key := repr(params)) not in self.gains:
-            costly = repr({k: v for k, v in params.items() if k not in _free_params(self.plan)})
+            costly = self._costly(params)
             lister = fit(self.sides.train, self.plan, RANKER, params, self.fits.get(costly))
-            if len(self.plan.grid.keys() & _free_params(self.plan)):
+            if self.plan.grid.keys() & _free_params(self.plan):
                 self.fits[costly] = lister.model.tables_
             ranking = rank(lister, self.users, self.test, forward=self.sides.forward)
             # A model that knows only what was seen is tuned to foresee what will be seen.
