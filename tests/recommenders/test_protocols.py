@@ -144,7 +144,7 @@ def test_with_too_few_returning_users_the_random_folds_stay_and_say_why(lab, tim
 
 
 def test_the_forward_test_is_kept_when_a_few_users_fewer_return(lab):
-    full, fewer = lab.prepare(tastes()), tastes().query("user < 28")
+    full, fewer = lab.prepare(tastes()), tastes().query("user < 35")
     assert not Details.of(lab.prepare(fewer).design).windows
     kept = lab.prepare(fewer, current=full)
     assert (

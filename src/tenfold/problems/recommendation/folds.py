@@ -23,6 +23,7 @@ METHODS = {
 }
 MOST_PAIRS_FOR_FIVE_FOLDS = 3_000_000
 _BLOCKS_OF_TIME = 10
+_MOST_TIMES_TO_DIVIDE = 500_000  # an even sample of more has the same tenths
 _FEWEST_WINDOWS = 3
 _FEWEST_RETURNING, _FEWEST_IN_A_WINDOW = 40, 8
 _VALIDATION_SHARE = 0.2
@@ -82,12 +83,13 @@ def find_windows(ratings: Ratings, *, used_before: bool) -> list[tuple[float, fl
 
     Half as many will do if they were `used_before`, so that the choice holds from run to run.
     """
-    splitter = _splitter(len(ratings.moments), ratings.moments)
+    moments = ratings.moments[:: 1 + len(ratings.moments) // _MOST_TIMES_TO_DIVIDE]
+    splitter = _splitter(len(moments), moments)
     later = min(_BLOCKS_OF_TIME - 1, splitter.most_folds())
     if later < _FEWEST_WINDOWS:
         return []
     blocks = splitter.assign(later, seed=0)
-    starts = [float(ratings.moments[blocks == block].min()) for block in range(later)]
+    starts = [float(moments[blocks == block].min()) for block in range(later)]
     windows = list(pairwise([*starts, float(ratings.moments.max()) + 1]))
     returning = {
         window: _returning(around(ratings, *window))
