@@ -5,18 +5,22 @@ import pandas as pd
 
 from tenfold.models.blend.inputs import Inputs, sample
 from tenfold.problems.tabular.model import Model
-from tenfold.problems.tabular.replacement import outputs_with_replacements, rows_across
+from tenfold.problems.tabular.replacement import (
+    ROWS_FOR_QUANTILES,
+    outputs_with_replacements,
+    rows_across,
+)
 from tenfold.problems.tabular.schema import Matrix
 
 _FEATURES, _CLASSES, _POINTS, _VALUES = 4, 4, 12, 8
-_ROWS_AVERAGED, _ROWS_FOR_QUANTILES = 120, 20_000
+_ROWS_AVERAGED = 120
 _COLUMNS = {"feature": "str", "x": float, "label": "str", "class": "str", "value": float}
 
 
 def effects(model: Model, everything: Inputs, importances: pd.DataFrame) -> pd.DataFrame:
     """Partial dependence. `x` is the value of a number, and `label` spells any value."""
     schema, rows = model.schema, []
-    pool = everything.take(sample(len(everything), _ROWS_FOR_QUANTILES, seed=0))
+    pool = everything.take(sample(len(everything), ROWS_FOR_QUANTILES, seed=0))
     inputs = pool.take(sample(len(pool), _ROWS_AVERAGED, seed=0))
     useful = importances.loc[importances["importance"] > 0, "feature"]
     for source in [name for name in useful if schema.places[name]][:_FEATURES]:

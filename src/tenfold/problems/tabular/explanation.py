@@ -3,9 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from tenfold.models.blend.inputs import Inputs
+from tenfold.models.blend.inputs import Inputs, sample
 from tenfold.problems.tabular.model import Model
-from tenfold.problems.tabular.replacement import outputs_with_replacements, rows_across
+from tenfold.problems.tabular.replacement import (
+    ROWS_FOR_QUANTILES,
+    outputs_with_replacements,
+    rows_across,
+)
 from tenfold.problems.tabular.schema import Matrix, Schema
 
 _TYPICAL_VALUES, _MOST_REASONS, _ROWS_AT_A_TIME = 3, 5, 5_000
@@ -14,6 +18,7 @@ _MOST_WORDS = 40
 
 def typical_values(schema: Schema, inputs: Inputs) -> pd.DataFrame:
     """A few values from across each column's range. A row of the table is no row of the data."""
+    inputs = inputs.take(sample(len(inputs), ROWS_FOR_QUANTILES, seed=0))
     values = np.empty((_TYPICAL_VALUES, len(schema.features)))
     for places in filter(None, schema.places.values()):
         columns = inputs.values[:, places]

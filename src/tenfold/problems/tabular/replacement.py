@@ -8,6 +8,7 @@ from tenfold.models.blend.inputs import Inputs
 from tenfold.problems.tabular.model import Model
 from tenfold.problems.tabular.schema import Matrix
 
+ROWS_FOR_QUANTILES = 20_000
 _CELLS_AT_A_TIME = 1_000_000
 
 
