@@ -12,7 +12,16 @@ from tenfold.config.values import (
 )
 
 MetricName = Literal[
-    "log_loss", "accuracy", "balanced_accuracy", "roc_area", "pr_area", "rmse", "mae", "r2"
+    "log_loss",
+    "accuracy",
+    "balanced_accuracy",
+    "roc_area",
+    "pr_area",
+    "rmse",
+    "mae",
+    "r2",
+    "ndcg@10",
+    "liked_ndcg@10",
 ]
 
 

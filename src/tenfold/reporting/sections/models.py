@@ -213,9 +213,11 @@ def _members(run: StoredRun) -> list[Block]:
 
 
 def _tuning(run: StoredRun) -> list[Block]:
+    deciding = {winner.role: winner.protocol for winner in run.summary.winners}
     choices = [
         row | {"model": f"{row['model']} as {row['role']}"} if "role" in row else row
-        for row in run.rows("tuning", protocol="cv")
+        for row in run.rows("tuning")
+        if row["protocol"] == deciding.get(row.get("role", ""), "cv")
     ]
     rows: list[list[str | Cell]] = [
         [model, w.parameters(json.loads(params)), w.number(f"{count} of {len(folds)}")]
