@@ -86,7 +86,9 @@ class Column:
     @cached_property
     def counts(self) -> NDArray[np.intp]:
         """The number of rows with each label."""
-        return np.bincount(self.codes[self.codes >= 0], minlength=len(self._coded[1]))
+        return np.bincount(np.add(self.codes, 1, dtype=np.intp), minlength=len(self.uniques) + 1)[
+            1:
+        ]
 
     @property
     def present(self) -> int:

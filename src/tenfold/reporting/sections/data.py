@@ -16,6 +16,7 @@ from tenfold.reporting.blocks import (
     table_with_rest,
 )
 from tenfold.reporting.charts.rows import Estimate, bars
+from tenfold.reporting.sections.classes import class_label
 from tenfold.reporting.stored import Row, StoredRun, grouped
 
 _MOST_BARS = 20
@@ -29,7 +30,8 @@ def blocks(run: StoredRun) -> list[Block]:
     columns = grouped(run.rows(Validated.distribution), "column")
     main = "rating" if data.kind == "ratings" else data.target
     others = [name for name in columns if name != main][:_MOST_SPREADS]
-    balance = _distribution(main, columns[main]) if main is not None and main in columns else []
+    named = [row | {"label": class_label(run, row["label"])} for row in columns.get(main, [])]
+    balance = _distribution(str(main), named)
     spreads = [Columns([_spread(name, columns[name], data.rows) for name in others])]
     title = "Each column's values" if len(others) < _MOST_SPREADS else "The first columns' values"
     return [*balance, *_profile(run), *([Fold(title, spreads)] if others else [])]
