@@ -159,6 +159,13 @@ def test_a_large_file_is_stored_batch_by_batch(intake, monkeypatch):
     assert ingested.origin.to_dict("list") == {"line": list(range(1, 3001))}
 
 
+def test_a_part_without_weights_weighs_one_beside_a_part_with_them(intake):
+    header = "@relation r\n@attribute n numeric\n@attribute c {z,y}\n@data\n"
+    intake.write("parts/1.arff", f"{header}1,z,{{2}}\n")
+    intake.write("parts/2.arff", f"{header}2,y\n")
+    assert intake("parts").origin["weight"].tolist() == [2, 1]
+
+
 def test_partition_folders_are_columns(intake):
     frame = customers(60).assign(year=[2023, 2024] * 30, city=["São Paulo", "a/b", None] * 20)
     frame.to_parquet(intake.root / "lake", partition_cols=["year", "city", "label"])

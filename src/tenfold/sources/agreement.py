@@ -20,7 +20,6 @@ from tenfold.readers.schema import (
 _ROUNDS = 4  # names, then types, then what their second reading shows
 _MOST_SHOWN = 5
 _JUDGED_ROWS = 100_000  # as of one file
-_STATES_ITS_TYPES = ("arff", "zoo", "cleveland")
 
 
 class ReadPart(Protocol):
@@ -89,7 +88,7 @@ def _merged(
     seen: dict[str, list[pd.Series]] = {name: [] for name in words}
     left = _JUDGED_ROWS
     for batch in (batch for part in parts for batch in part.batches()):
-        if batch.kind == "ratings" or batch.format in _STATES_ITS_TYPES:
+        if batch.kind == "ratings":  # whose columns have their roles' types
             return merge_schemas(schemas, inherited or schemas[0])
         for name in words & set(batch.frame):
             seen[name].append(batch.frame[name][:left].dropna().astype("str"))

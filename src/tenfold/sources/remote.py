@@ -81,7 +81,7 @@ class RemoteFiles:
         return [(Place(self._name), {f"{self._name}/{name}": found[name] for name in chosen})]
 
     def _matches(self, system: Any, pattern: str) -> Files:
-        files = {}
+        files: Files = {}
         for name, info in system.glob(pattern, detail=True).items():
             files |= system.find(name, detail=True) if info["type"] == "directory" else {name: info}
         return files

@@ -161,7 +161,8 @@ def _write(
 ) -> IngestedPart:
     def compute(save: Save) -> Output:
         sizes: list[int] = []
-        schemas, layouts, latest = [], [], dict[str, float]()
+        layouts: list[Reading] = []
+        schemas, latest = [], dict[str, float]()
         for batch in batches:
             save(batch_table(Ingested.data, len(sizes)), batch.frame)
             save(batch_table(Ingested.origin, len(sizes)), batch.origin)

@@ -235,6 +235,8 @@ class Ingested(Stage, frozen=True):
         import pyarrow as pa
 
         lines = _read_arrow(self._file(part, Ingested.origin, number), None)
+        if "weight" in layout_table(self, Ingested.origin) and "weight" not in lines.column_names:
+            lines = lines.append_column("weight", pa.array(np.ones(len(lines))))
         if not self.manifest.facts["among_files"]:
             return lines
         file = pa.DictionaryArray.from_arrays(np.zeros(len(lines), np.int32), [part.name])
