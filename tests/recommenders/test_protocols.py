@@ -137,6 +137,16 @@ def test_with_times_the_ranker_is_chosen_on_later_events(lab):
         assert (design.roles[-1].protocol, design.folds.time, design.notes) == ("cv", None, [])
 
 
+@pytest.mark.parametrize(
+    ("metric", "chosen_by"),
+    [("mae", "mae liked_ndcg@10"), ("ndcg@10", "rmse ndcg@10"), ("r2", "rmse liked_ndcg@10")],
+)
+def test_a_named_metric_chooses_for_its_role_or_is_said_to_be_unused(lab, metric, chosen_by):
+    design = lab.prepare(tastes(), f'evaluate.metric = "{metric}"').design
+    assert [role.metric for role in design.roles] == chosen_by.split()
+    assert len(design.notes) == (metric not in chosen_by)
+
+
 @pytest.mark.parametrize("times", [lambda frame: frame["user"], lambda frame: frame["user"] * 0])
 def test_with_too_few_returning_users_the_random_folds_stay_and_say_why(lab, times):
     design = lab.prepare(tastes().assign(time=lambda frame: 1_500_000_000 + times(frame))).design

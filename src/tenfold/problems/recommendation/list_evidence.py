@@ -14,7 +14,7 @@ from tenfold.problems.recommendation.folds import validation_sides
 from tenfold.problems.recommendation.lists import Lister
 from tenfold.problems.recommendation.ratings import Ratings
 from tenfold.problems.recommendation.refits import Version, still_known
-from tenfold.problems.recommendation.roles import LIST_LENGTH, ranker_of
+from tenfold.problems.recommendation.roles import LIKED_NDCG, LIST_LENGTH, ranker_of
 from tenfold.problems.recommendation.scores import judge_lists, ranked_users
 
 # The losses that pass, as shares of the current model's score. One that has rightly moved on does
@@ -78,13 +78,15 @@ def _of_known_users(lister: Lister, pairs: Ratings) -> Ratings:
 
 
 def _gains(lister: Lister, pairs: Ratings, repeats: bool = False) -> Array:
-    """The nDCG of each user who likes one of these pairs, which may be of another file."""
-    test = pairs.had()
-    users, own = ranked_users(test[test.liked()].counts()), lister.had
+    """The nDCG of each user with a relevant one of these pairs, which may be another file's."""
+    test, own = pairs.had(), lister.had
+    if ranker_of(test.details).metric == LIKED_NDCG:
+        test = test[test.liked()]
+    users = ranked_users(test.counts())
     as_theirs = test.items.codes(own.items.labels)
     codes = own.users.codes(test.users.labels)[users]
     lists = lister.for_users(codes, LIST_LENGTH, as_theirs >= 0, repeats=repeats)
-    return judge_lists(lists.assign(item=as_theirs[lists["item"]]), users, test).ndcg(liked=True)
+    return judge_lists(lists.assign(item=as_theirs[lists["item"]]), users, test).ndcg()
 
 
 def _paired(

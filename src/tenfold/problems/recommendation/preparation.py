@@ -19,7 +19,7 @@ from tenfold.problems.recommendation import folds
 from tenfold.problems.recommendation.pairs import Pairs, describe_items, describe_users, find_pairs
 from tenfold.problems.recommendation.ratings import Ratings, as_ratings
 from tenfold.problems.recommendation.results import Details, PreparedRatings
-from tenfold.problems.recommendation.roles import LIST_LENGTH, roles_of
+from tenfold.problems.recommendation.roles import LIST_LENGTH, metrics_for, roles_of
 from tenfold.problems.recommendation.scores import MOST_RANKED_USERS
 from tenfold.problems.results import Prepared
 from tenfold.readers.reading import Reading
@@ -43,7 +43,7 @@ def prepare(
     method = folds.choose_method(origin, protocol)
     if method == "time" and ("time" not in data.frame or data.frame["time"].hasnans):
         raise DataError("Time-ordered folds need a time in every row.")
-    details = _details(data, pairs, method, repeats=settings.recommend.repeats)
+    details = _details(data, pairs, method, settings)
     ratings = as_ratings(details, pairs.users, pairs.items, pairs.features, pairs.events)
     assigned, count = folds.assign_folds(method, protocol, ratings, origin)
     timed = protocol.method is None and method == "random" and ratings.time is not None
@@ -75,12 +75,13 @@ def _went_forward(current: Prepared | None) -> bool:
     return bool(kind and kind.time)
 
 
-def _details(data: Reading, pairs: Pairs, method: str, *, repeats: bool) -> Details:
+def _details(data: Reading, pairs: Pairs, method: str, settings: DatasetSettings) -> Details:
     features, scale, amounts = pairs.features, None, False
     if "rating" in features:
         values = features["rating"].to_numpy()
         scale = data.scale or (float(values.min()), float(values.max()))
         amounts = _are_amounts(values, scale, stated=data.scale is not None)
+    metric, usable = settings.evaluate.metric, metrics_for(rated=scale is not None)
     by_user, by_item = (int((np.bincount(features[side]) ** 2).sum()) for side in ("user", "item"))
     return Details(
         method=method,
@@ -92,7 +93,8 @@ def _details(data: Reading, pairs: Pairs, method: str, *, repeats: bool) -> Deta
         crowd=by_item / len(features),
         amounts=amounts,
         fills_lists=True,
-        repeats=repeats,
+        metric=metric if metric in usable else None,
+        repeats=settings.recommend.repeats,
     )
 
 
@@ -124,6 +126,10 @@ def _notes(ratings: Ratings, protocol: EvaluateSettings) -> list[str]:
     notes = []
     if ratings.details.amounts:
         notes.append('For lists, the ratings were taken as amounts, with 0 as "has not".')
+    if protocol.metric and not ratings.details.metric:
+        notes.append(
+            f"`evaluate.metric` was not used, since {protocol.metric} cannot judge this data."
+        )
     if len(ratings.users) > MOST_RANKED_USERS:
         notes.append(
             f"For size, each fold scores the lists of {MOST_RANKED_USERS:,} sampled users."

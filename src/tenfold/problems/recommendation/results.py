@@ -20,6 +20,7 @@ class Details(msgspec.Struct, frozen=True):
     amounts: bool = False  # whether the ratings say how much, so that 0 is "has not"
     windows: list[tuple[float, float]] = []  # each forward test's first time, and its end
     fills_lists: bool = False
+    metric: str | None = None  # `evaluate.metric`, which speaks for one of the roles
     repeats: bool = False  # whether lists may hold what their user has
 
     @property

@@ -17,7 +17,7 @@ from tenfold.problems.recommendation.fitting import fit
 from tenfold.problems.recommendation.folds import Sides, validation_sides
 from tenfold.problems.recommendation.ratings import Ratings, load_ratings
 from tenfold.problems.recommendation.results import TrainedRecommender
-from tenfold.problems.recommendation.roles import NDCG, PREDICTOR, RANKER
+from tenfold.problems.recommendation.roles import NDCG, PREDICTOR, RANKER, predictor_of, ranker_of
 from tenfold.problems.recommendation.scores import error_metrics, estimate, rank, ranked_users
 from tenfold.problems.results import Evaluated
 from tenfold.store.stages import Output, Stage
@@ -57,7 +57,7 @@ def choose_params(ratings: Ratings, plan: ModelPlan, role: str, *, forward: bool
     free = [name for name in grid if name in _free_params(plan)]
     steps: list[dict[str, list[Any]]] = [{k: v for k, v in grid.items() if k not in free}]
     score = _errors(sides, plan) if role == PREDICTOR else _Trials(sides, plan)
-    metric = metric_named("rmse" if role == PREDICTOR else NDCG)
+    metric = metric_named(predictor_of(ratings.details).metric if role == PREDICTOR else NDCG)
     for step in steps + [{name: grid[name]} for name in free]:
         options = [chosen | option for option in grid_options(step)]
         chosen = tune(options, metric, lambda params, usual=chosen: score(params, usual))
@@ -71,7 +71,7 @@ def _free_params(plan: ModelPlan) -> tuple[str, ...]:
 def _errors(sides: Sides, plan: ModelPlan) -> Callable[[Params, Params], float]:
     def score(params: Params, usual: Params) -> float:
         model = fit(sides.train, plan, PREDICTOR, params).model
-        return error_metrics(estimate(model, sides.test))["rmse"]
+        return error_metrics(estimate(model, sides.test))[predictor_of(sides.test.details).metric]
 
     return score
 
@@ -109,5 +109,6 @@ class _Trials:
                 self.fits[costly] = lister.model.tables_
             ranking = rank(lister, self.users, self.test, forward=self.sides.forward)
             # A model that knows only what was seen is tuned to foresee what will be seen.
-            self.gains[key] = ranking.ndcg(liked=lister.model.data.scale is not None)
+            liked = lister.model.data.scale and ranker_of(self.test.details).metric != NDCG
+            self.gains[key] = ranking.ndcg(liked=bool(liked))
         return self.gains[key]

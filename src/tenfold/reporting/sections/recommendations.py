@@ -3,6 +3,7 @@
 from functools import partial
 
 from tenfold.evaluation.metrics import direction
+from tenfold.problems.recommendation.results import SelectedRecommenders
 from tenfold.reporting import wording as w
 from tenfold.reporting.blocks import (
     Block,
@@ -23,7 +24,7 @@ def blocks(run: StoredRun) -> list[Block]:
 
 
 def _similarities(run: StoredRun) -> list[Block]:
-    sides = grouped(run.rows("similarities"), "side")
+    sides = grouped(run.rows(SelectedRecommenders.similarities), "side")
     if not sides:
         return []
     return [
@@ -60,7 +61,7 @@ def _similarity_table(side: str, rows: list[Row]) -> Table:
 def _long_tail(run: StoredRun) -> list[Block]:
     curves = [
         Curve(model, [row["decile"] for row in rows], [row["share"] or 0 for row in rows])
-        for model, rows in grouped(run.rows("long_tail"), "model").items()
+        for model, rows in grouped(run.rows(SelectedRecommenders.long_tail), "model").items()
     ]
     if not curves:
         return []
@@ -97,7 +98,7 @@ def _title(title: str | None, item: object) -> str:
 
 def _lists(run: StoredRun) -> list[Block]:
     found: list[Block] = []
-    for model, own in grouped(run.rows("sample_lists"), "model").items():
+    for model, own in grouped(run.rows(SelectedRecommenders.sample_lists), "model").items():
         tables = [
             _ranking(f"For user {w.brief(user, 60)}", rows, "title", "item", "score")
             for user, rows in grouped(own, "user").items()
@@ -109,7 +110,7 @@ def _lists(run: StoredRun) -> list[Block]:
 def _neighbours(run: StoredRun) -> list[Block]:
     found: list[Block] = []
     columns = "neighbour_title", "neighbour", "similarity"
-    for model, own in grouped(run.rows("sample_neighbours"), "model").items():
+    for model, own in grouped(run.rows(SelectedRecommenders.sample_neighbours), "model").items():
         tables = [
             _ranking(f"Like {_title(rows[0]['title'], item)}", rows, *columns)
             for item, rows in grouped(own, "item").items()
@@ -119,15 +120,18 @@ def _neighbours(run: StoredRun) -> list[Block]:
 
 
 def _ranking(caption: str, rows: list[Row], title: str, item: str, value: str) -> Table:
+    def figure(row: Row) -> str:
+        """An item that fills a list has no score, so its source stands there."""
+        return row["source"] if row[value] is None else w.decimal(row[value])
+
     body: list[list[str | Cell]] = [
-        [str(row["rank"]), _title(row[title], row[item]), w.number(w.decimal(row[value]))]
-        for row in rows
+        [str(row["rank"]), _title(row[title], row[item]), w.number(figure(row))] for row in rows
     ]
     return Table(["#", "Item", value.title()], body, caption)
 
 
 def _tags(run: StoredRun) -> list[Block]:
-    tags = run.rows("tags")
+    tags = run.rows(SelectedRecommenders.tags)
     if not tags:
         return []
     most = max(row["links"] for row in tags)
