@@ -19,7 +19,15 @@ path = "data.csv"
 target = "label"
 evaluate.folds = 3
 checks = [{ min_rows = 100 }]
-models = { c45 = {}, bernoulli_nb = {}, extra_trees.params.n_estimators = 3 }
+decision = { class = "leave", recall = 0.9 }
+models = { blend = {}, c45 = {}, bernoulli_nb = {}, extra_trees.params.n_estimators = 3 }
+
+[datasets.n]
+path = "parts"
+target = "spend"
+evaluate.folds = 2
+prepare.function = "features:add"
+score = { path = "new.csv", output = "scores.csv" }
 
 [datasets.r]
 path = "ratings.csv"
@@ -29,6 +37,9 @@ QUESTIONS = [
     *(["predict", "d", "new.csv", "--model", m] for m in ("c45", "bernoulli_nb", "extra_trees")),
     *(["recommend", "r", "--user", "3", "--model", m] for m in ("ease", "item_knn", "user_knn")),
     ["recommend", "r", "--user", "3", "--by-rating"],
+    ["recommend", "r", "--user", "3", "--model", "weighted_ease"],
+    ["predict", "d", "new.csv", "--model", "blend"],
+    ["predict", "n", "new.csv"],
 ]
 
 
@@ -48,7 +59,12 @@ def fill(root: Path) -> None:
     files = {"data": customers(200), "new": customers(5, seed=9), "ratings": tastes(40, 30)}
     for name, frame in files.items():
         frame.to_csv(root / f"{name}.csv", index=False)
+    (root / "features.py").write_text("def add(f):\n    return f.assign(rate=f.visits / f.age)\n")
+    (root / "parts").mkdir()
+    for day in range(2):
+        customers(30, seed=day).to_csv(root / f"parts/{day}.csv", index=False)
     tenfold(root, "run")
+    tenfold(root, "score", "n")
     customers(50).to_csv(root / "data.csv", index=False)
     tenfold(root, "run", "d", status=1)
     tables = [pd.read_csv(io.StringIO(tenfold(root, *words))) for words in QUESTIONS]
