@@ -62,7 +62,7 @@ def test_a_default_check_can_be_made_an_error_or_turned_off(checker):
 
 def test_a_number_to_predict_has_no_rare_classes_but_may_hold_a_stray_word(checker):
     frame = customers().assign(label=np.random.default_rng(1).lognormal(size=300).round(3))
-    assert checker.findings(frame) == {}
+    assert checker.findings(pd.concat([frame, frame[:1].assign(label=7.5)])) == {}
     spoilt = frame.assign(label=["ask", *frame["label"][1:]])
     assert checker.findings(spoilt)["stray_words"].samples == "line 2: 'ask'"
 

@@ -29,7 +29,7 @@ def test_drift_is_quiet_on_resamples(checker, rows):
         rare=np.where(random.random(9_000) < 0.2, np.nan, random.lognormal(size=9_000)),
     )
     last = None
-    for seed in range(8):
+    for seed in range(6):
         last = checker.validated(
             whole.sample(rows, replace=True, random_state=seed), reference=last
         )

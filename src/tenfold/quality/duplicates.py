@@ -21,7 +21,7 @@ def duplicate_checks(profiled: ProfiledData, engine: Engine) -> Iterator[Outcome
     alike = Repeats(lambda: profiled.keys(ROW_KEY), data.rows)  # in all but the target
     equal = Repeats(lambda: _whole_keys(profiled), data.rows) if target and len(alike) else alike
     yield _duplicates(profiled, equal, engine)
-    if not target:
+    if not (target and profiled.has_classes):  # like rows may well have other amounts
         return
     rows = _conflicting_rows(profiled, alike) if len(alike) else NO_ROWS
     if len(rows):

@@ -20,6 +20,7 @@ from tenfold.readers.reading import Reading
 
 QuantityTest = Callable[[Sketch], bool]  # whether a target is a number to predict, not a class
 _SAMPLE_ROWS = 20_000
+_FIRST_ROWS = 5_000  # in their order, which shows a counter
 
 
 def target_of(head: Reading, settings: DatasetSettings) -> str | None:
@@ -69,7 +70,7 @@ class ProfiledData:
         data, settings = self.data, self.settings
         if data.head.kind == "ratings":
             return {"user", "item", "title", "tags"}
-        first = data.take(np.arange(min(data.rows, _SAMPLE_ROWS)), data.columns)
+        first = data.take(np.arange(min(data.rows, _FIRST_ROWS)), data.columns)
         names = [name for name in data.columns if name != target_of(data.head, settings)]
         found = set(find_identifiers(replace(data.head, frame=first), names))
         roles = settings.evaluate.group, settings.evaluate.time
