@@ -49,7 +49,9 @@ def loss(truth: pd.Series, predicted: pd.DataFrame) -> float:
     if predicted.shape[1] == 1:
         return root_mean_squared_error(truth, predicted)
     clipped = np.clip(predicted.sort_index(axis=1).to_numpy(float), 1e-6, 1)
-    return log_loss(truth, clipped / clipped.sum(1, keepdims=True), labels=sorted(predicted))
+    return log_loss(
+        truth.astype(str), clipped / clipped.sum(1, keepdims=True), labels=sorted(predicted)
+    )
 
 
 # The blend's settings were chosen on these.

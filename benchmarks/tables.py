@@ -44,8 +44,7 @@ class Trial:
         self.numeric = is_numeric(train)
         train.to_csv(folder / "train.csv", index=False)
         self.test.drop(columns="target").to_csv(folder / "test.csv", index=False)
-        # AutoGluon shuffles rows, and the test rows are a random quarter: so must the folds be.
-        settings = 'path = "train.csv"\ntarget = "target"\nevaluate.method = "stratified"\n'
+        settings = 'path = "train.csv"\ntarget = "target"\n'
         (folder / "tenfold.toml").write_text(f"[datasets.d]\n{settings}")
 
     def run(self, *options: str) -> tuple[float, float]:
@@ -60,6 +59,7 @@ class Trial:
         self._output(*TENFOLD, "predict", "d", "test.csv", "-o", "ours.csv", "--no-check")
         predicted = pd.read_csv(self.folder / "ours.csv")
         columns = predicted.filter(regex="^prediction$" if self.numeric else "^p_")
+        columns = columns.rename(columns=lambda name: name.removeprefix("p_"))
         model, rows = tenfold.load("d", project=self.folder), pd.read_csv(self.folder / "test.csv")
         latencies = []
         for row in range(21):

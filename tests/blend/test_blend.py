@@ -125,7 +125,10 @@ def test_shuffled_labels_give_the_baseline(n_classes):
     tested = target.take(np.concatenate([fit.test for fit in fits]))
     constant = np.bincount(target.values) / 900 if n_classes else target.values.mean()
     baseline = loss(tested, np.array([constant] * 900))
-    assert 0.997 < loss(tested, np.concatenate(combine(fits, target).predictions)) / baseline < 1.02
+    assert combine(fits, target).shares == {}
+    assert (
+        0.9999 < loss(tested, np.concatenate(combine(fits, target).predictions)) / baseline < 1.02
+    )
 
 
 @pytest.mark.parametrize("n_classes", [0, 2])
@@ -178,6 +181,13 @@ def test_a_class_that_a_fold_never_saw_keeps_a_small_probability():
     predicted = combine(fitted(inputs, target), target).predictions[0]
     assert 0 < predicted[:, [1, 3]].min() <= predicted[:, [1, 3]].max() < 0.02
     assert (predicted.argmax(axis=1) == values[::3]).mean() > 0.8
+
+
+def test_a_quantity_that_was_never_negative_is_not_predicted_so():
+    inputs = Inputs(np.random.default_rng(0).random((60, 3)), np.zeros(3, bool))
+    far, sums = Inputs(np.full((1, 3), -1.0), inputs.nominal), inputs.values.sum(axis=1)
+    assert fit_blend(inputs, Target(sums, 0), shuffled_folds(60)).predict(far) == 0
+    assert fit_blend(inputs, Target(sums - 1, 0), shuffled_folds(60)).predict(far) < -1
 
 
 def test_a_very_wide_table_keeps_its_few_useful_columns():

@@ -43,7 +43,7 @@ def combine(
         total = np.tile(fit.baseline.centre, (len(fit.test), 1))
         for name, (setting, weight) in choices.items():
             total += weight * fit.baseline.departures(fit.scores[name][: setting + 1][-1])
-        predictions.append(predictions_of(total, target.n_classes))
+        predictions.append(predictions_of(total, target.n_classes, fit.baseline.least[0]))
         fold_models.append(Blend(target.n_classes, [_fold_model(fit, choices)]))
 
     final = [latest] if latest else fits[: folds_to_keep(len(target))]

@@ -33,6 +33,7 @@ class Baseline(NamedTuple):
 
     centre: Floats  # each class's log share, or the mean
     scale: Floats  # the standard deviation of numbers
+    least: Floats  # 0 if no number was negative, so that no prediction is
     seen: NDArray[np.int32]  # the classes that the training rows have
 
     @classmethod
@@ -41,10 +42,12 @@ class Baseline(NamedTuple):
         if target.n_classes:
             totals = np.bincount(target.values, weights, target.n_classes)
             shares = (totals + 0.5) / (totals + 0.5).sum()
-            return cls(np.log(shares), np.ones(1), np.flatnonzero(totals).astype(np.int32))
+            seen = np.flatnonzero(totals).astype(np.int32)
+            return cls(np.log(shares), np.ones(1), np.zeros(1), seen)
         mean = np.average(target.values, weights=weights)
         spread = np.sqrt(np.average((target.values - mean) ** 2, weights=weights))
-        return cls(np.array([mean]), np.array([spread]), np.empty(0, np.int32))
+        least = 0.0 if target.values.min() >= 0 else -np.inf
+        return cls(np.array([mean]), np.array([spread]), np.array([least]), np.empty(0, np.int32))
 
     def departures(self, scores: Floats) -> Floats:
         """Rows by classes, in log-probability; or rows by 1, in the target's unit."""
@@ -85,7 +88,8 @@ class Blend:
             rows = slice(first, first + CHUNK_ROWS)
             for fold in self.folds:
                 total[rows] += fold.scores(fold.encoder.encode(inputs.take(rows)))
-        return predictions_of(total / len(self.folds), self.n_classes)
+        least = min(fold.baseline.least[0] for fold in self.folds)
+        return predictions_of(total / len(self.folds), self.n_classes, least)
 
     def to_frame(self) -> pd.DataFrame:
         parts = []
@@ -106,8 +110,8 @@ class Blend:
         return cls(int(mix.n_classes[0]), folds)
 
 
-def predictions_of(scores: Floats, n_classes: int) -> Floats:
-    return softmax(scores) if n_classes else scores[:, 0]
+def predictions_of(scores: Floats, n_classes: int, least: float) -> Floats:
+    return softmax(scores) if n_classes else np.maximum(scores[:, 0], least)
 
 
 class _Mix(NamedTuple):

@@ -16,6 +16,9 @@ _MOST_CELLS = 60_000  # rows times outputs to weigh on
 # step away from a member's own best setting must gain.
 _EQUAL, _UNIT_SUM, _STEP = 4.0, 0.3, 0.3
 _NEGLIGIBLE = 0.01
+# So much log-likelihood can be gained by choosing among members that have no skill. A few rows
+# cannot gain that much in any case, so there a share of the baseline's loss is enough.
+_LUCK, _CLEAR_SHARE = 4.0, 0.05
 
 
 class Choice(NamedTuple):
@@ -111,7 +114,12 @@ def _choose(members: list[Floats], loss: _Loss) -> list[Choice]:
             losses = [loss(others + weight * departures)[0] for departures in member]
             steps = np.abs(np.arange(len(member)) - settings[place])
             settings[place] = int(np.argmin(losses + _STEP * steps))
-    return list(map(Choice, settings, _weights(chosen(), loss).tolist()))
+    weights = _weights(chosen(), loss)
+    nothing = loss(0 * loss.baseline)[0]
+    gain = nothing - loss(np.tensordot(weights, chosen(), 1))[0]
+    if gain < min(_LUCK, _CLEAR_SHARE * nothing):
+        weights[:] = 0
+    return list(map(Choice, settings, weights.tolist()))
 
 
 def _weights(departures: Floats, loss: _Loss) -> Floats:
