@@ -104,7 +104,9 @@ def real(real_data):
 def test_the_seasons_of_real_flights_are_promoted(bench, real):
     bench.configure(BLEND, target="late")
     for month in (1, 2, 3):
-        assert bench.feed(real(f"flights-{month}"))["run"] == bench.current()
+        run = bench.feed(real(f"flights-{month}"))
+        assert run["run"] == bench.current()
+    assert run["winners"][0]["model"] == "blend"
 
 
 def test_a_column_zeroed_after_the_fact_is_held_by_name(bench, real):

@@ -28,6 +28,10 @@ class FoldChoice(Struct, frozen=True, kw_only=True):
     override: str | None = None  # the setting that brings shuffled folds back
 
     @property
+    def forward(self) -> bool:
+        return self.method == "time" or self.time is not None
+
+    @property
     def notable(self) -> bool:
         """Whether the data called for something other than plain shuffled folds."""
         return self.override is not None

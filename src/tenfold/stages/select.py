@@ -39,6 +39,8 @@ def _rank_models(job: Job, candidates: list[Candidate]) -> Output:
         plans = [each.plan for each in candidates if planned.name in each.plan.roles]
         entrants = [plan.name for plan in plans]
         role, best = _best(deciding[deciding["model"].isin(entrants)], planned, plans)
+        if best == role.baseline and design.folds and design.folds.forward and not within:
+            best = best_model(_later_half(metrics[metrics["model"].isin(entrants)]), role)
         tests = compare(metrics[metrics["model"].isin(entrants)], role, best, design.test_to_train)
         comparisons += _records(tests)
         winner = _winner(role, best, listed, _records(tests))
@@ -62,6 +64,15 @@ def _best(scores: pd.DataFrame, role: Role, plans: list[ModelPlan]) -> tuple[Rol
         if (other := best_model(scores, instead)) != best:
             return instead, other
     return role, best
+
+
+def _later_half(metrics: pd.DataFrame) -> pd.DataFrame:
+    """Early folds in time are trained on so few rows that they can sink a good model."""
+    folds = metrics[metrics["protocol"] == "cv"]
+    later = folds[folds["fold"] >= folds["fold"].median()]
+    return later.groupby(["model", "protocol", "metric"], as_index=False, sort=False)[
+        ["value"]
+    ].mean()
 
 
 def _gather(candidates: list[Candidate], name: str) -> pd.DataFrame:
