@@ -101,3 +101,10 @@ def test_strangers_flat_ratings_and_a_single_sweep_give_finite_answers(model):
     assert Factors(sweeps=1).fit(TRAIN[:5].assign(rating=3)).predict(pairs).tolist() == [3] * 3
     with pytest.raises(ValueError, match="needs a `rating`"):
         Factors().fit(TRAIN[["user", "item"]])
+
+
+def test_a_stranger_is_a_typical_rater_and_not_one_who_has_rated_nothing():
+    counts = TRAIN.groupby("user")["item"].transform("size")
+    harsh_when_busy = TRAIN.assign(rating=(6 - 0.6 * np.sqrt(counts)).clip(1, 5))
+    predicted = Factors(sweeps=60).fit(harsh_when_busy).predict(TRAIN.assign(user="stranger"))
+    assert predicted.mean() == pytest.approx(harsh_when_busy["rating"].mean(), abs=0.15)

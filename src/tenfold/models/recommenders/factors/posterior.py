@@ -18,7 +18,7 @@ class Posterior:
 
     users: Array
     items: Array
-    rated: Array  # for each item, what having rated it adds to a user's values
+    rated: Array  # for each item, what having rated it adds to a user; last, a typical sum
     prior_precisions: Array  # of a user's own weights, over the precision of the noise
 
     @property
@@ -44,7 +44,8 @@ class Posterior:
 
     def fold_in(self, items: Array, targets: Array) -> Array:
         """A newcomer's values: a ridge regression around what their choice of items suggests."""
-        expected = self.users[-1] + self.rated[items].sum(axis=0) / np.sqrt(max(len(items), 1))
+        expected = self.users[-1] - self.rated[-1]
+        expected += self.rated[items].sum(axis=0) / np.sqrt(max(len(items), 1))
         design = self.items[items].astype(float).transpose(1, 0, 2)
         gaps = targets - design[:, :, 0]
         design[:, :, 0] = 1

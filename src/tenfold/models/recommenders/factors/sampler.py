@@ -120,4 +120,8 @@ def sample(
     )
     rated = np.zeros_like(of_items)
     rated[users.rated_order] = some
+    # A stranger will have rated something too, so they get what that adds for a typical rater.
+    shares = np.bincount(matrix.indices, np.sqrt(users.counts)[rows], len(rated)) / matrix.nnz
+    rated[-1] = np.einsum("i,isf->sf", shares, rated)
+    of_users[users.counts == 0] += rated[-1]
     return Posterior(of_users, of_items, rated, precisions)
