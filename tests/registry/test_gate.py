@@ -1,5 +1,7 @@
 """The gate's rules, as plain functions, on synthetic data."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,6 +16,7 @@ from tenfold.evaluation.splits import Splitter
 from tenfold.problems.comparison import Evidence, Paired
 from tenfold.problems.tabular.contestants import Contestant
 from tenfold.problems.tabular.evidence import gather_evidence
+from tenfold.problems.tabular.feature_damage import sudden_leak
 from tenfold.registry.rules import Decision, lost_its_lead, promised, weigh
 
 CLASSES = ["leave", "stay"]
@@ -303,3 +306,15 @@ def test_skill_that_only_shuffled_folds_saw_is_not_missed():
     assert not compared(flattered, contestant(month(1), model=memoriser, time="day")).damage
     dated = [customers(600, seed).assign(day=np.arange(600) + 600 * seed) for seed in (0, 1)]
     assert "shuffled" in judged(dated[0], contestant(with_shuffled(dated[1]), time="day"))
+
+
+def test_a_leak_that_marks_one_class_of_several_is_seen():
+    def side(seed):
+        actual = np.random.default_rng(seed).integers(0, 5, 600)
+        found = contestant(customers(600, seed))
+        return replace(found, actual=actual, held_out=np.full((600, 5), 0.2))
+
+    old, new, everything = side(0), side(1), np.ones(600, bool)
+    assert sudden_leak(old, new, everything, new.held_out) is None
+    new.frame.loc[new.actual == 2, "age"] = 0
+    assert sudden_leak(old, new, everything, new.held_out).columns == ["age"]

@@ -89,10 +89,17 @@ def _skills(
     if len(rows) < _FEWEST_ROWS:
         return {}
     rows = rows[:: 1 + len(rows) // _MOST_ROWS]
-    target = pd.Series(side.actual[rows])
-    target = target.astype("category") if side.held_out.ndim > 1 else target
-    skills = Skills(target, _neighbours(side.frame.iloc[rows], kind))
-    return {str(name): skills.of(column, bins) for name, column in columns.iloc[rows].items()}
+    actual, apart = side.actual[rows], _neighbours(side.frame.iloc[rows], kind)
+    targets = [pd.Series(actual, dtype="category" if side.held_out.ndim > 1 else float)]
+    if side.held_out.ndim > 1 and np.count_nonzero(sizes := np.bincount(actual)) > 2:
+        # A leak often marks one class of several, and says nothing of the others.
+        common = np.flatnonzero(sizes >= max(_FEWEST_ROWS, len(rows) / 10))
+        targets += [pd.Series(actual == code, dtype="category") for code in common]
+    skills = [Skills(target, apart) for target in targets]
+    return {
+        str(name): max(each.of(column, bins) for each in skills)
+        for name, column in columns.iloc[rows].items()
+    }
 
 
 def _neighbours(frame: pd.DataFrame, kind: FoldKind) -> Integers | None:
