@@ -18,7 +18,7 @@ _EQUAL, _UNIT_SUM, _STEP = 4.0, 0.3, 0.3
 _NEGLIGIBLE = 0.01
 # So much log-likelihood can be gained by choosing among members that have no skill. A few rows
 # cannot gain that much in any case, so there a share of the baseline's loss is enough.
-_LUCK, _CLEAR_SHARE = 4.0, 0.05
+_LUCK, _CLEAR_SHARE = 7.0, 0.05
 
 
 class Choice(NamedTuple):
