@@ -38,14 +38,14 @@ class Categories(NamedTuple):
         levels = np.bincount(owners[counts > 0], minlength=len(columns))
         _, commonest = np.unique(owners[common], return_index=True)
         common = np.delete(common, commonest[levels <= 2])[:most]  # the other level says the same
-        common = np.sort(common[counts[common] > max(1, len(values) // 1000)]).astype(np.int32)
+        common = np.sort(common[counts[common] > max(1, len(values) // 1000)])
         indicators = np.bincount(owners[common], minlength=len(columns))
         means = _means(slots, _standard_outputs(target), target.relative_weights, starts[-1])
         averaged = np.flatnonzero((levels > means.shape[1] + 1) | (indicators < levels - 1))
         return cls(
             columns.astype(np.int32),
             starts,
-            common,
+            common.astype(np.int32),
             owners[common],
             averaged.astype(np.int32),
             means,
@@ -89,7 +89,7 @@ def _standard_outputs(target: Target) -> Floats:
 
 
 def _means(slots: Rows, outputs: Floats, weights: Floats, size: int) -> Singles:
-    def totals(of: Floats) -> Floats:
+    def totals(of: Floats) -> np.ndarray:
         return np.bincount(slots.ravel(), np.repeat(of, slots.shape[1]), size)
 
     sums = np.stack([totals(output * weights) for output in outputs.T], axis=1)

@@ -63,7 +63,7 @@ class Encoder:
         if self.vocabulary is None or inputs.texts is None:
             return Features(self, numbers, slots, means, np.empty((len(inputs), 0), np.float32))
         presence = self._term_columns.presence(inputs.texts)
-        lengths = np.log1p(np.frompyfunc(len, 1, 1)(inputs.texts).astype(np.float32))
+        lengths = np.log1p(np.vectorize(len, otypes=[np.float32])(inputs.texts))
         telling = np.hstack([presence[:, self.vocabulary.telling].toarray(), lengths])
         return Features(self, numbers, slots, means, telling, self.vocabulary.tf_idf(presence))
 
@@ -130,7 +130,8 @@ class Features:
         averaged = np.repeat(categories.averaged, categories.means.shape[1])
         others = len(numbers.columns) + np.concatenate([averaged, categories.owners, terms])
         sources = np.append(np.arange(len(numbers.columns)), others)
-        return np.bincount(sources, gains)[np.append(sources, np.flatnonzero(numbers.gappy))]
+        totals = np.bincount(sources, gains).astype(np.float64)
+        return totals[np.append(sources, np.flatnonzero(numbers.gappy))]
 
     def additive(self) -> Singles:
         """The smooth columns, and cosines of each number's rank that shrink as they quicken."""

@@ -37,7 +37,8 @@ class Forest(NamedTuple):
         root, size = self.roots[-1, -1], 1
         while (reached := int(self.children[root : root + size].max()) + 1) > size:
             size = reached
-        return Forest(self.roots, *(nodes[: root + size] for nodes in self[1:]))
+        nodes = slice(root + size)
+        return Forest(self.roots, self.columns[nodes], self.numbers[nodes], self.children[nodes])
 
 
 class Additive(NamedTuple):
@@ -60,11 +61,15 @@ class Corrected(NamedTuple):
     numbers: Singles
     children: NDArray[np.uint16]
 
+    @classmethod
+    def of(cls, start: Additive, forest: Forest) -> "Corrected":
+        return cls(**start._asdict(), **forest._asdict())
+
     def scores(self, features: Features) -> Floats:
         return Additive(*self[:2]).scores(features) + Forest(*self[2:]).scores(features)
 
     def trimmed(self) -> "Corrected":
-        return Corrected(*self[:2], *Forest(*self[2:]).trimmed())
+        return Corrected.of(Additive(*self[:2]), Forest(*self[2:]).trimmed())
 
 
 class Words(NamedTuple):
@@ -75,6 +80,7 @@ class Words(NamedTuple):
     intercepts: Floats
 
     def scores(self, features: Features) -> Floats:
+        assert features.words is not None
         others = dot_rows(features.smooth(), self.coefficients) + self.intercepts
         return features.words @ self.terms + others
 

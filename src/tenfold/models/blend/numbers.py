@@ -59,7 +59,7 @@ class Numbers(NamedTuple):
 
 
 def softly_clipped(standardised: Singles) -> Singles:
-    return standardised / np.sqrt(1 + (standardised / _SOFT_LIMIT) ** 2)
+    return np.divide(standardised, np.sqrt(1 + (standardised / _SOFT_LIMIT) ** 2), dtype=np.float32)
 
 
 def _spread(ordered: Floats) -> float:

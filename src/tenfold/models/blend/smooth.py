@@ -44,15 +44,15 @@ def fit_kernel(
     smooth = features.smooth()
 
     def machines(scales: Floats, rows: int, count: int, strengths: Any) -> list[KernelMachine]:
-        scales = normalised(scales, smooth) * np.float32(_SPREAD)
+        unit = normalised(scales, smooth) * np.float32(_SPREAD)
         kept = sample(len(smooth), rows, seed)
-        points = smooth[kept] * scales
+        points: Singles = smooth[kept] * unit
         chosen = sample(len(points), count, seed)
         marks = points[chosen].T.copy()
         norms = (marks**2).sum(axis=0)
         design = matern(distances(points @ marks, points, norms))
         path = dense_path(design, target.take(kept), strengths, penalty=design[chosen])
-        return [KernelMachine(scales, marks, norms, *found) for found in path]
+        return [KernelMachine(unit, marks, norms, *found) for found in path]
 
     (sketch,) = machines(relevance**0.25, _SKETCH_ROWS, _SKETCH_LANDMARKS, strengths[1:2])
     slopes = _slopes(sketch, smooth[sample(len(smooth), _SLOPE_ROWS, seed)])

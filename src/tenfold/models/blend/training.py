@@ -7,7 +7,7 @@ import numpy as np
 from tenfold.models.blend.boosting import Boosting
 from tenfold.models.blend.budget import Budget
 from tenfold.models.blend.features import Features
-from tenfold.models.blend.inputs import Target, sample
+from tenfold.models.blend.inputs import Floats, Target, sample
 from tenfold.models.blend.members import Additive, Corrected, Member
 from tenfold.models.blend.network import fit_network
 from tenfold.models.blend.smooth import fit_additive, fit_kernel, fit_words
@@ -25,7 +25,8 @@ def fit_members(features: Features, target: Target, seed: int) -> dict[str, list
     some, labels = features.take(rows), target.take(rows)
     members: dict[str, list[Any]] = {"additive": fit_additive(some, labels)}
 
-    relevance, horizon = np.ones(some.smooth().shape[1]), np.inf
+    relevance: Floats = np.ones(some.smooth().shape[1])
+    horizon = np.inf
     if budget.boosts:
         boosting = Boosting(features.for_trees(), target, budget, seed)
         members["boosting"], gains = boosting.greedy()
@@ -34,7 +35,7 @@ def fit_members(features: Features, target: Target, seed: int) -> dict[str, list
             cautious = members["additive"][1]
             start = Additive(cautious.coefficients * _HEAD_START, cautious.intercepts)
             forests = boosting.corrections(start.scores(some))
-            members["corrected additive"] = [Corrected(*start, *forest) for forest in forests]
+            members["corrected additive"] = [Corrected.of(start, forest) for forest in forests]
         del boosting
 
     members["kernel"] = fit_kernel(some, labels, relevance, budget.landmarks, seed)

@@ -83,7 +83,7 @@ class _Loss:
 
     def __init__(self, baseline: Floats, target: Target) -> None:
         self.baseline, self.n_classes = baseline, target.n_classes
-        self.outputs = target.outputs() if target.n_classes else target.values[:, None]
+        self.outputs: np.ndarray = target.outputs() if target.n_classes else target.values[:, None]
         self.weights = target.relative_weights
 
     def __call__(self, departures: Floats) -> tuple[float, Floats]:
