@@ -156,6 +156,19 @@ def test_the_user_s_code_is_never_run_stale(served):
         assert (f"version {version}" in done.stderr, warm) == (True, True)
 
 
+def test_another_hard_link_is_no_upgrade(tmp_path):
+    from tenfold.runtime.warm.parent import _versions
+
+    module = tmp_path / "module.py"
+    module.write_text("a")
+    (tmp_path / "cache").hardlink_to(module)
+    before = _versions([str(module)])
+    (tmp_path / "another environment").hardlink_to(module)
+    assert _versions([str(module)]) == before
+    module.write_text("ab")
+    assert _versions([str(module)]) != before
+
+
 def test_an_upgrade_is_never_run_stale(served):
     served.declare()
     module = served.host["package"] / "api.py"

@@ -68,6 +68,7 @@ class Lifeline:
 
     def __init__(self) -> None:
         self.on_release: Callable[[], object] = lambda: os._exit(1)
+        self.parent_died = False
         # On Windows, importing NumPy hangs while a thread is reading the standard input.
         self._descriptor = os.dup(0)
         with Path(os.devnull).open("rb") as nothing:
@@ -81,5 +82,5 @@ class Lifeline:
         threading.Thread(target=self.wait, name="lifeline", daemon=True).start()
 
     def wait(self) -> None:
-        os.read(self._descriptor, 1)
+        self.parent_died = not os.read(self._descriptor, 1)
         self.on_release()

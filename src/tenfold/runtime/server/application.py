@@ -50,6 +50,8 @@ async def run_server(
             await asyncio.to_thread(presence.outlast, state.guests)
         # A browser keeps its connections open, so the whole server may never fall idle.
         await _wait_until(lambda: _is_idle(server), seconds=1 if whole else 20)
+    if lifeline.parent_died:  # its pipe can close a moment before its locks are freed
+        await _wait_until(lambda: not any(map(presence.is_alive, presence.marks(state.running))), 2)
     if presence.marks(state.running) and not serving.done():
         await asyncio.to_thread(_close_abandoned_runs, state, port)
     os._exit(0)  # all is committed, and uvicorn's own way out sleeps twice

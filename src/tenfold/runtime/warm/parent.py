@@ -3,6 +3,7 @@
 import os
 import select
 import signal
+import site
 import socket
 import sys
 import threading
@@ -59,7 +60,7 @@ def _listen(state_folder: Path) -> socket.socket:
 
 
 def _loaded_files() -> list[str]:
-    """The modules, and Tenfold's other files. The user's own code is loaded in each child."""
+    """The modules, Tenfold's other files, and where installers write. Not the user's own code."""
     # Through `vars`, since asking a lazy module for anything would load it.
     modules = {
         vars(m).get("__file__") for m in list(sys.modules.values()) if hasattr(m, "__dict__")
@@ -69,16 +70,23 @@ def _loaded_files() -> list[str]:
         for path in Path(tenfold.__file__).parent.rglob("*.*")
         if "__pycache__" not in path.parts
     )
-    return [*(file for file in modules if isinstance(file, str)), *map(str, own)]
+    return [
+        *(file for file in modules if isinstance(file, str)),
+        *map(str, own),
+        *site.getsitepackages(),
+    ]
 
 
-def _versions(files: list[str]) -> list[tuple[int, int] | None]:
-    """An installer can keep a file's time of modification, but not the time of its last change."""
+def _versions(files: list[str]) -> list[tuple[int, int, int] | None]:
+    """Each file's time of change, size and inode."""
 
-    def version(file: str) -> tuple[int, int] | None:
+    def version(file: str) -> tuple[int, int, int] | None:
         with suppress(OSError):
             status = os.stat(file)  # noqa: PTH116  (there are thousands)
-            return status.st_ctime_ns, status.st_ino
+            # A copy can keep its `mtime`, but not its `ctime`. That also moves with each new hard
+            # link, which uv makes for any other environment.
+            changed = status.st_ctime_ns if status.st_nlink == 1 else status.st_mtime_ns
+            return changed, status.st_size, status.st_ino
         return None
 
     return list(map(version, files))
