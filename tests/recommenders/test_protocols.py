@@ -103,9 +103,9 @@ def test_no_fit_or_tuning_sees_a_test_pair_or_a_later_event(lab, monkeypatch, fr
     text += "\nmodels.weighted_ease.grid = { l2 = [50, 500], trend = [0, 1] }"
     prepared, seen, fit = lab.prepare(frame, text), [], fitting.fit
 
-    def spy(ratings, *arguments):
+    def spy(ratings, *arguments, **options):
         seen.append(ratings)
-        return fit(ratings, *arguments)
+        return fit(ratings, *arguments, **options)
 
     monkeypatch.setattr(training, "fit", spy)
     monkeypatch.setattr("tenfold.problems.recommendation.evaluation.fit", spy)

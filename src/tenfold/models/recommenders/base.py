@@ -170,6 +170,9 @@ class Recommender:
         nothing = from_lengths(np.zeros(len(items)), np.zeros(0), np.zeros(0), len(self.data.items))
         return self.data.items, nothing
 
+    def release_tables(self) -> None:
+        """Frees any large `tables_` that it does not answer from. It cannot be stored after."""
+
     def nearest_items(self, codes: Array, k: int) -> csr_array | None:
         """A row of similarities for each of these items, if the model relates items."""
         return None

@@ -88,6 +88,9 @@ class EASE(Recommender):
         best.eliminate_zeros()
         return best
 
+    def release_tables(self) -> None:
+        self.tables_ = {}
+
     def nearest_items(self, codes: Array, k: int) -> csr_array:
         return self.nearest(codes, k)
 

@@ -72,7 +72,6 @@ class WeightedEASE(EASE):
         return np.log2(1 + weights / np.median(weights))
 
     def _adopt(self) -> None:
-        super()._adopt()
         values = self._strengths(self.data.matrix.data, self.data.weights)
         # Dislikes alone say what to avoid and not what to suggest, so they give no list.
         likes_any = row_sums(self.data.matrix, values > 0) > 0
@@ -81,6 +80,7 @@ class WeightedEASE(EASE):
         if self.half_life:
             values *= 0.5 ** (recency.places_from_latest(self.data) / self.half_life)
         self.inputs_ = with_values(self.data.matrix, values)
+        super()._adopt()
 
     def _boosts(self) -> Array:
         rises = recency.trends(self.data) ** self.trend if self.trend else 1.0

@@ -15,12 +15,20 @@ from tenfold.store.stages import Stage
 
 
 def fit(
-    ratings: Ratings, plan: ModelPlan, role: str, params: Params, tables: Tables | None = None
+    ratings: Ratings,
+    plan: ModelPlan,
+    role: str,
+    params: Params,
+    tables: Tables | None = None,
+    *,
+    keep_tables: bool = False,
 ) -> Lister:
     """`tables` are those of an earlier fit on the same pairs, which is then not repeated."""
     model, had = new_recommender(plan, role, params), ratings.had().interactions
     # Not the estimator's `fit`, whose warnings repeat the run's notes.
     model.restore(ratings.interactions if model.orders_by_rating else had, tables)
+    if not keep_tables:
+        model.release_tables()
     share = (plan.params | params).get(REPEAT_SHARE, USUAL_REPEAT_SHARE)
     return Lister(model, had, ratings.details.fills_lists, share)
 

@@ -29,22 +29,28 @@ _LOW_SCORE, _NO_SCORE = 0.5, 0.05  # of the score on the old pairs
 
 def list_evidence(old: Version, new: Version, *, rows_are_new: bool) -> Evidence:
     """Both are judged by the challenger's metric and protocol, whatever chose the current one."""
-    role, was = ranker_of(new.ratings.details), old.candidate.prepared.design.roles[-1]
-    # The challenger's reading of the ratings holds for both files.
-    before = replace(old.ratings, details=new.ratings.details)
-    theirs, ours = (each.fitted_on(each.ratings[~each.held]) for each in (old, new))
-    fresh = new.ratings[new.held & (new.twins < 0)]
-    on_new = _paired(theirs, ours, new.ratings[new.held], _TOLERANCE_ON_NEW)
+    evidence = _on_random_pairs(old, new, rows_are_new=rows_are_new)
+    on_new = evidence.on_new
     if on_new and _lead(on_new) < 0 and new.ratings.details.looks_forward:
         # A ranker that was chosen for the future may rightly do worse on random pairs.
         on_new = max(on_new, _on_later_events(old, new) or on_new, key=_lead)
+    return replace(evidence, on_new=on_new)
+
+
+def _on_random_pairs(old: Version, new: Version, *, rows_are_new: bool) -> Evidence:
+    role, was = ranker_of(new.ratings.details), old.candidate.prepared.design.roles[-1]
+    # The challenger's reading of the ratings holds for both files.
+    before = replace(old.ratings, details=new.ratings.details)
+    theirs = old.fitted_on(old.ratings[~old.held])
+    live = _live(was, old, new, theirs)
+    ours = new.fitted_on(new.ratings[~new.held])
     return Evidence(
         metric=role.metric,
-        on_new=on_new,
+        on_new=_paired(theirs, ours, new.ratings[new.held], _TOLERANCE_ON_NEW),
         on_old=_paired(theirs, ours, before[old.held & still_known(old, new)], _TOLERANCE_ON_OLD),
         rows_are_new=rows_are_new,
-        damage=_shuffled(theirs, ours, before[old.held], fresh),
-        live=_live(was, old, new, theirs),
+        damage=_shuffled(theirs, ours, before[old.held], new.ratings[new.held & (new.twins < 0)]),
+        live=live,
         same_folds=(was.metric, was.protocol) == (role.metric, role.protocol),
     )
 

@@ -32,7 +32,7 @@ def train(prepared: Stage, plan: ModelPlan, evaluated: Evaluated) -> Output:
     for role in plan.roles:
         forward = details.looks_forward if role == RANKER else details.method == "time"
         chosen[role] = choose_params(ratings, plan, role, forward=forward)
-        model = fit(ratings, plan, role, chosen[role]).model
+        model = fit(ratings, plan, role, chosen[role], keep_tables=True).model
         tables |= {f"{role}_{name}": table for name, table in model.tables_.items()}
     return Output(tables | {TrainedRecommender.tuning: tuning_table(chosen)})
 
@@ -104,7 +104,9 @@ class _Trials:
     def _ndcg(self, params: Params) -> Array:
         if (key := repr(params)) not in self.gains:
             costly = self._costly(params)
-            lister = fit(self.sides.train, self.plan, RANKER, params, self.fits.get(costly))
+            lister = fit(
+                self.sides.train, self.plan, RANKER, params, self.fits.get(costly), keep_tables=True
+            )
             if self.plan.grid.keys() & _free_params(self.plan):
                 self.fits[costly] = lister.model.tables_
             ranking = rank(lister, self.users, self.test, forward=self.sides.forward)
