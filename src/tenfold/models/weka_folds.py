@@ -21,6 +21,20 @@ class WekaKFold(BaseCrossValidator):
 
     A class may have fewer rows than there are folds. Rows without a class are dealt out like one
     more class.
+
+    Parameters
+    ----------
+    n_splits : the number of folds, from 2 up
+    seed : of the shuffle that comes before the rows are dealt
+
+    Examples
+    --------
+    >>> from sklearn.model_selection import cross_val_predict
+    >>> X = tenfold.read("data/raw/cleveland.arff")
+    >>> y = X.pop("num")
+    >>> predicted = cross_val_predict(tenfold.C45Classifier(), X, y, cv=tenfold.WekaKFold(10))
+    >>> int((predicted == y).sum())
+    235
     """
 
     def __init__(self, n_splits: int = 10, seed: int = 1) -> None:

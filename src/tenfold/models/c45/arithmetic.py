@@ -21,11 +21,9 @@ _X_LOG_X = np.array([0.0] + [x * math.log2(x) for x in range(1, _TABLE_SIZE)])
 @subroutine
 def x_log_x(x: float) -> float:
     """A group's impurity in bits is this of its weight, less this of each class's weight."""
-    if x < EPSILON:
-        return 0.0
-    if x < _TABLE_SIZE and x == int(x):
+    if 0 <= x < _TABLE_SIZE and x == int(x):  # first, so that a zero is no unpredictable jump
         return _X_LOG_X[np.uint32(int(x))]
-    return x * np.log2(x)
+    return x * np.log2(x) if x >= EPSILON else 0.0
 
 
 @subroutine

@@ -18,13 +18,22 @@ from tenfold.errors import DataError
 from tenfold.models.c45.arithmetic import EPSILON, Floats, Integers, Records
 from tenfold.models.c45.choosing import Training
 from tenfold.models.c45.columns import GAP, MEMBER, NUMERIC, averaged, sorted_columns
-from tenfold.models.c45.encoding import Categories, columns_of, encode, find_categories
+from tenfold.models.c45.encoding import (
+    Categories,
+    Encoded,
+    columns_of,
+    encode,
+    find_categories,
+    refuse_text_for_numbers,
+)
 from tenfold.models.c45.growing import Grower
+from tenfold.models.c45.predicting import last_certain_nodes, probabilities
 from tenfold.models.c45.pruning import prune
-from tenfold.models.c45.tree import Tree, finished_tree, probabilities
+from tenfold.models.c45.tree import Tree, finished_tree
 from tenfold.models.c45.wording import Wording
 
-_CELLS_WORTH_THREADS = 100_000
+_CELLS_WORTH_THREADS = 100_000  # in fitting
+_ROWS_WORTH_THREADS = 40_000  # in predicting
 _NODE_FIELDS = Tree._fields[:7]
 
 
@@ -36,11 +45,19 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
     confidence : J48's `-C`; a smaller one prunes more
     min_leaf : J48's `-M`; the weight that two branches of a split must each have
     pruned : False is J48's `-U`
-    n_jobs : threads, by default one a core; the tree does not depend on it
+    n_jobs : threads, by default one a core; no result depends on it
 
     Categorical, text and boolean columns are nominal. A Categorical's categories, also of `y`,
     are the declared values: their number and order count. `classes_` has the observed classes,
     sorted, and `declared_classes_` has all of them in order.
+
+    Examples
+    --------
+    >>> X = tenfold.read("data/raw/cleveland.arff")
+    >>> y = X.pop("num")
+    >>> tree = tenfold.C45Classifier().fit(X, y)
+    >>> tree.n_leaves_, int((tree.predict(X) == y).sum())
+    (30, 279)
     """
 
     categories_: Categories
@@ -68,17 +85,17 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"confidence must be above 0 and up to 0.5, not {self.confidence!r}.")
         if not (isinstance(self.min_leaf, Real) and 0 < self.min_leaf < np.inf):
             raise ValueError(f"min_leaf must be a number above 0, not {self.min_leaf!r}.")
-        values, labels = self._values(X, fitting=True), _labels(y)
+        values, labels = self._encoded(X, fitting=True).values(), _labels(y)
         members = _members(labels.codes, sample_weight, values.shape[1])
         self._set_classes(np.asarray(labels.categories), members["label"])
         self._grow_and_prune(values, labels.codes >= 0, members)
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        return self._declared_probabilities(X)[:, self._class_places]
+        return self._probabilities(X, declared=False)
 
     def predict(self, X: Any) -> Any:
-        found = self._declared_probabilities(X)
+        found = self._probabilities(X, declared=True)
         nearly_highest = found >= found.max(axis=1, keepdims=True) - EPSILON
         return self.declared_classes_[nearly_highest.argmax(axis=1)]
 
@@ -96,9 +113,8 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
 
     def explain(self, X: Any) -> list[str]:
         """Each row's path through the tree."""
-        wording, values = self._wording(), self._values(X, fitting=False)
-        _, ends = probabilities(self.tree_, values, len(self.declared_classes_))
-        return wording.paths(ends, values)
+        wording, values = self._wording(), self._encoded(X).values()
+        return wording.paths(last_certain_nodes(self.tree_, values), values)
 
     def to_frames(self) -> dict[str, pd.DataFrame]:
         """The fitted tree as tables that Parquet can hold. `from_frames` takes them back."""
@@ -137,7 +153,7 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
         values = everything if labelled.all() else np.ascontiguousarray(everything[:, labelled])
         n_values = np.full(len(values), NUMERIC)
         n_values[list(self.categories_)] = [len(known) for known in self.categories_.values()]
-        threads = effective_n_jobs(self.n_jobs or -1) if values.size >= _CELLS_WORTH_THREADS else 1
+        threads = self._threads() if values.size >= _CELLS_WORTH_THREADS else 1
         with ThreadPoolExecutor(threads) if threads > 1 else nullcontext() as pool:
             columns, features = sorted_columns(values, n_values, threads, pool.map if pool else map)
             features["averaged"] = averaged(n_values, len(labelled))
@@ -161,13 +177,18 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
         self.tree_, self.n_nodes_ = tree, 1 + int(branches[splits].sum())
         self.n_leaves_ = self.n_nodes_ - len(splits)
 
-    def _values(self, X: Any, *, fitting: bool) -> Floats:
+    def _threads(self) -> int:
+        return int(effective_n_jobs(self.n_jobs or -1))
+
+    def _encoded(self, X: Any, read: list[int] | None = None, *, fitting: bool = False) -> Encoded:
+        """The features that are `read`, or else all."""
         if not isinstance(X, pd.DataFrame):
             array = _as_array(X, self)
             validate_data(self, array, reset=fitting, skip_check_array=True)
             if array.dtype.kind == "f" and (fitting or not self.categories_):
                 self.categories_ = {} if fitting else self.categories_
-                return np.require(array.T, float, ["C", "W"])
+                views = array.T if read is None else [array[:, place] for place in read]
+                return Encoded(views, [], len(array))
             X = pd.DataFrame(array)
         else:
             self._match_names(X, fitting=fitting)
@@ -176,7 +197,10 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
             if not X.size:
                 raise DataError(f"X has {len(X)} rows and {X.shape[1]} columns.")
             self.categories_ = find_categories(columns)
-        return encode(columns, self.categories_)
+        if read is None:
+            return encode(columns, self.categories_, range(len(columns)))
+        refuse_text_for_numbers(columns, self.categories_, read)
+        return encode(columns, self.categories_, read)
 
     def _match_names(self, X: pd.DataFrame, *, fitting: bool) -> None:
         """`validate_data` costs as much as a small fit, so it gets only the unusual cases."""
@@ -186,11 +210,15 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
         elif fitting or not np.array_equal(names, getattr(self, "feature_names_in_", [])):
             validate_data(self, X, reset=fitting, skip_check_array=True)
 
-    def _declared_probabilities(self, X: Any) -> Floats:
+    def _probabilities(self, X: Any, *, declared: bool) -> Floats:
+        """Of the declared classes, or else of `classes_`."""
         if not hasattr(self, "tree_"):
             check_is_fitted(self, "tree_")
-        values = self._values(X, fitting=False)
-        return probabilities(self.tree_, values, len(self.declared_classes_))[0]
+        classes = np.arange(len(self.declared_classes_)) if declared else self._class_places
+        tree, read = self.tree_.narrowed(classes)
+        table = self._encoded(X, read)
+        threads = self._threads() if table.n_rows >= _ROWS_WORTH_THREADS else 1
+        return probabilities(tree, table, len(classes), threads)
 
     def _wording(self) -> Wording:
         check_is_fitted(self, "tree_")

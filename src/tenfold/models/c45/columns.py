@@ -105,13 +105,14 @@ def _rank_column(values: Floats, row_mask: int, column: Integers, feature: Any) 
     for at in range(known):
         row = np.uint32(column[at] & row_mask)
         value = values[row]
-        rank += value > previous
-        astray += value < previous
-        previous = value
-        if window_start + gap < value:
-            window_start, window_rank = value, rank
-        if rank - window_rank > crowding:
-            crowding = rank - window_rank
+        if value != previous:
+            rank += value > previous
+            astray += value < previous
+            previous = value
+            if window_start + gap < value:
+                window_start, window_rank = value, rank
+            if rank - window_rank > crowding:
+                crowding = rank - window_rank
         column[at] = rank << 32 | row
     for at in range(known, len(column)):
         column[at] = MISSING << 32 | column[at] & row_mask
@@ -132,6 +133,27 @@ def end_of_rank(column: Integers, start: int, rank: int) -> int:
         if low + step < len(column) and column[low + step] >> 32 <= rank:
             low += step
     return low + 1
+
+
+@subroutine
+def level_if_spent(entries: Integers, members: Records, least_branch: float) -> None:
+    """Make a column constant if its rows, apart from one value's, are too light for a branch.
+
+    It can split no node below either. Most columns of a sparse table soon end so.
+    """
+    common = entries[len(entries) // 2] >> 32
+    low, high, weight = 0, len(entries) - 1, 0.0
+    while entries[high] >> 32 != common and weight < least_branch:
+        weight += members[np.uint32(entries[high])].weight
+        high -= 1
+    while entries[low] >> 32 != common and weight < least_branch:
+        weight += members[np.uint32(entries[low])].weight
+        low += 1
+    if weight < least_branch:
+        for at in range(low):
+            entries[at] = common << 32
+        for at in range(high + 1, len(entries)):
+            entries[at] = common << 32
 
 
 @subroutine

@@ -55,6 +55,8 @@ def best_cut(
 ) -> tuple[float, float, int]:
     """The gain less the cost of naming the cut, the weight to the left, and the cut."""
     first, last = _allowed_range(column.entries, column.members, least_side - EPSILON)
+    if 0 < first <= last:  # no cut lies within a value, such as a sparse column's zero
+        first = end_of_rank(column.entries, first - 1, column.entries[first - 1] >> 32)
     n_cuts = _count_cuts(column, first, last) if first <= last else 0
     if n_cuts == 0:
         return 0.0, 0.0, 0

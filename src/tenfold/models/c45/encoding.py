@@ -1,6 +1,7 @@
 """Frames and arrays as `values[feature, row]`: numbers, nominal codes, and NaN where missing."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,8 +18,30 @@ _ORDERED = ("decimal", *_DATES)
 _EPOCH = pd.Timestamp("1970", tz="UTC")
 
 
+class Encoded(NamedTuple):
+    """Columns of numbers and codes, each in its own dtype until its values are asked for."""
+
+    columns: list[Any] | Floats
+    nominal: list[int]  # the places of those with codes, where -1 is missing
+    n_rows: int
+
+    def values(self, rows: slice | None = None) -> Floats:
+        if isinstance(self.columns, np.ndarray):
+            return np.require(self.columns[:, rows or slice(None)], float, ["C", "W"])
+        if not self.columns:
+            return np.empty((0, len(range(self.n_rows)[rows or slice(None)])))
+        parts = [column[rows] for column in self.columns] if rows else self.columns
+        values = np.concatenate(parts, dtype=float).reshape(len(parts), len(parts[0]))
+        _blank_unknown(values, np.array(self.nominal, np.int64))
+        return values
+
+
 def columns_of(frame: pd.DataFrame) -> list[Any]:
-    """The columns' arrays. Making a Series of each takes longer than growing a small tree."""
+    """The columns' arrays, to be read only.
+
+    The method is private, and a pandas without it raises AttributeError here. The public `items`
+    makes a Series of each column, which takes 13 times as long: longer than a wide table's fit.
+    """
     return list(frame._iter_column_arrays())
 
 
@@ -37,18 +60,26 @@ def find_categories(columns: list[Any]) -> Categories:
     return categories
 
 
-def encode(columns: list[Any], categories: Categories) -> Floats:
-    """A nominal value that is not among the categories counts as missing."""
-    values = np.empty((len(columns), len(columns[0])))
-    for place, column in enumerate(columns):
+def encode(columns: list[Any], categories: Categories, places: Iterable[int]) -> Encoded:
+    """The columns at `places`. A nominal value that is not among the categories is missing."""
+    encoded: list[Any] = []
+    nominal = []
+    for place in places:
+        column = columns[place]
         if place in categories:
-            values[place] = _codes(column, categories[place])
-        elif type(column) is np.ndarray and column.dtype.kind in "iuf":
-            values[place] = column
-        else:
-            values[place] = _numbers(place, pd.Series(column))
-    _blank_unknown(values, np.fromiter(categories, np.int64))
-    return values
+            nominal.append(len(encoded))
+            column = _codes(column, categories[place])
+        elif type(column) is not np.ndarray or column.dtype.kind not in "iuf":
+            column = _numbers(place, pd.Series(column))
+        encoded.append(column)
+    return Encoded(encoded, nominal, len(columns[0]))
+
+
+def refuse_text_for_numbers(columns: list[Any], categories: Categories, read: list[int]) -> None:
+    """In the columns that `encode` is spared, for it suggests that the table is the wrong one."""
+    others = {place for place, column in enumerate(columns) if column.dtype.kind in "OU"}
+    for place in sorted(others.difference(categories, read)):
+        _numbers(place, pd.Series(columns[place]))
 
 
 @kernel

@@ -13,7 +13,7 @@ import numpy as np
 
 from tenfold.models.c45.arithmetic import EPSILON, Floats, Integers, Records, enlarged
 from tenfold.models.c45.choosing import PROPOSAL, Group, Training, choose, count_known, propose
-from tenfold.models.c45.columns import MEMBER, NUMERIC
+from tenfold.models.c45.columns import MEMBER, NUMERIC, level_if_spent
 from tenfold.models.c45.cuts import BLOCK, SHORTEST_BLOCK, Tallies, midpoint
 from tenfold.models.c45.dividing import (
     PART,
@@ -199,6 +199,8 @@ def _grow(
         for index in range(len(rows.columns)):
             entries, proposal = rows.columns[index][start:stop], scratch.proposals[index]
             proposal.stands = proposal.cut = 0
+            if _varies(entries):
+                level_if_spent(entries, members, training.min_leaf - 2 * EPSILON)
             if _varies(entries):
                 propose(training, index, entries, group, tallies, proposal)
         node.feature = choose(scratch.proposals, training.features)

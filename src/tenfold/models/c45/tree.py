@@ -1,11 +1,11 @@
-"""A finished tree as plain arrays, and its class probabilities."""
+"""A finished tree as plain arrays."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from tenfold.models.c45.arithmetic import EPSILON, Floats, Integers, Records
-from tenfold.models.compiling import kernel, subroutine
+from tenfold.models.compiling import kernel
 
 
 class Tree(NamedTuple):
@@ -20,6 +20,16 @@ class Tree(NamedTuple):
     first_tally: Integers  # one more than there are nodes
     tally_class: Integers
     tally_weight: Floats
+
+    def narrowed(self, classes: Integers) -> tuple["Tree", list[int]]:
+        """The tree renumbered for these classes and the features that it reads, and those."""
+        is_read = np.zeros(self.feature.max() + 2, bool)
+        is_read[self.feature] = True
+        [read] = is_read[:-1].nonzero()
+        features, labels = np.full(len(is_read), -1), np.empty(classes.max() + 1, np.int64)
+        features[read], labels[classes] = np.arange(len(read)), np.arange(len(classes))
+        tree = self._replace(feature=features[self.feature], tally_class=labels[self.tally_class])
+        return tree, read.tolist()
 
 
 def finished_tree(nodes: Records, tallies: Records, values: Floats) -> Tree:
@@ -69,56 +79,3 @@ def _observed_thresholds(nodes: Records, values: Floats) -> Floats:
         ordered, own = np.sort(values[feature]), cuts[features == feature]
         thresholds[own] = ordered[ordered.searchsorted(thresholds[own], "right") - 1]
     return thresholds
-
-
-def probabilities(tree: Tree, values: Floats, n_classes: int) -> tuple[Floats, Integers]:
-    """For `values[feature, row]`: each row's class probabilities, and its last certain node."""
-    result, ends = np.zeros((values.shape[1], n_classes)), np.empty(values.shape[1], np.int64)
-    waiting, shares = np.empty(len(tree.feature), np.int64), np.empty(len(tree.feature))
-    _predict(tree, values, waiting, shares, result, ends)
-    return result, ends
-
-
-@kernel
-def _predict(
-    tree: Tree, values: Floats, waiting: Integers, shares: Floats, result: Floats, ends: Integers
-) -> None:
-    for row in range(values.shape[1]):
-        waiting[0], shares[0], count, ends[row] = 0, 1.0, 1, -1
-        while count:
-            count -= 1
-            node, is_missing = _descend(tree, values, row, waiting[count])
-            scale = shares[count] / tree.weight[node]
-            ends[row] = node if ends[row] < 0 else ends[row]
-            if is_missing:
-                first = tree.first_child[node]
-                for child in range(first, first + tree.n_children[node]):
-                    waiting[count], shares[count] = child, scale * tree.weight[child]
-                    count += 1
-            else:
-                for at in range(tree.first_tally[node], tree.first_tally[node + 1]):
-                    share = tree.tally_weight[at] / tree.weight[node]
-                    result[row, tree.tally_class[at]] += shares[count] * share
-
-
-@subroutine
-def _descend(tree: Tree, values: Floats, row: int, node: int) -> tuple[int, bool]:
-    """Stops at a leaf, before an empty branch, or, which it flags, at a missing value."""
-    while tree.feature[np.uint64(node)] >= 0:
-        at = np.uint64(node)
-        value, threshold = values[np.uint64(tree.feature[at]), row], tree.threshold[at]
-        if value != value:
-            return node, True
-        branch = np.int64(value > threshold) if threshold == threshold else np.int64(value)
-        child, count = tree.first_child[at], tree.n_children[at]
-        if branch < count and tree.branch[np.uint64(child + branch)] == branch:
-            node = child + branch
-            continue
-        while count > 1:
-            half = count >> 1
-            child += half if tree.branch[child + half] <= branch else 0
-            count -= half
-        if tree.branch[child] != branch:
-            break
-        node = child
-    return node, False
