@@ -19,6 +19,7 @@ PART = np.dtype(
         ("size", "i8"),
         ("start", "i8"),  # where they go
         ("cursor", "i8"),
+        ("shift", "i8"),  # from a row's new slot to its place among the divided members
         ("weight", "f8"),
     ]
 )
@@ -31,6 +32,7 @@ class Moves(NamedTuple):
     destinations: Integers  # by slot: `part << 32 | new slot`
     entries: Integers
     members: Records
+    places: Integers  # by place among the divided members: where the row's entry is
 
 
 @subroutine
@@ -66,7 +68,7 @@ def divide_members(entries: Integers, members: Records, parts: Records, moves: M
         part = parts[index]
         first_slot = index << 32 | (parts[0].size if index else 0)
         own, target = entries[part.source : part.source + part.size], members[part.start :]
-        weight = 0.0
+        weight, part.shift = 0.0, part.start - np.uint32(first_slot)
         for at in range(len(own)):
             slot = np.uint32(own[at])
             target[at] = moves.members[slot]
@@ -77,6 +79,58 @@ def divide_members(entries: Integers, members: Records, parts: Records, moves: M
 
 @subroutine
 def divide_column(entries: Integers, parts: Records, moves: Moves) -> None:
+    quarter = len(entries) // 4
+    if entries[quarter] >> 32 == entries[len(entries) - 1 - quarter] >> 32:
+        _divide_around(entries[quarter] >> 32, entries, parts, moves)
+    else:
+        _divide_each(entries, parts, moves)
+
+
+@subroutine
+def _divide_around(common: int, entries: Integers, parts: Records, moves: Moves) -> None:
+    """For a column that is mostly of one rank, within which the order is free.
+
+    Every row first gets that rank. The few others are then swapped to the ends of their parts.
+    """
+    others, n_low = moves.entries, 0
+    while entries[np.uint64(n_low)] >> 32 != common:
+        others[np.uint64(n_low)] = entries[np.uint64(n_low)]
+        n_low += 1
+    n_others, high = n_low, len(entries) - 1
+    while entries[np.uint64(high)] >> 32 != common:
+        others[np.uint64(n_others)] = entries[np.uint64(high)]
+        n_others += 1
+        high -= 1
+    for at in range(len(entries)):
+        moves.places[at] = at
+    for part in parts:
+        own = entries[part.start : part.start + part.size]
+        first = common << 32 | part.start - part.shift
+        for at in range(len(own)):
+            own[at] = first + at
+        part.cursor = part.start
+    if n_low:
+        _swap_in(others[:n_low], 1, entries, parts, moves)
+    for part in parts:
+        part.cursor = part.start + part.size - 1
+    _swap_in(others[n_low:n_others], -1, entries, parts, moves)
+
+
+@subroutine
+def _swap_in(others: Integers, step: int, entries: Integers, parts: Records, moves: Moves) -> None:
+    for entry in others:
+        destination = moves.destinations[np.uint32(entry)]
+        part, slot = parts[np.uint32(destination >> 32)], np.uint32(destination)
+        source, target = moves.places[np.uint64(slot + part.shift)], np.uint64(part.cursor)
+        displaced = entries[target]
+        entries[np.uint64(source)] = displaced
+        moves.places[np.uint64(np.uint32(displaced) + part.shift)] = source
+        entries[target] = entry & -(2**32) | slot
+        part.cursor += step
+
+
+@subroutine
+def _divide_each(entries: Integers, parts: Records, moves: Moves) -> None:
     # The largest branch packs toward the end. Writing both ways spares an unpredictable jump.
     largest, kept, moved = len(parts) - 1, len(entries) - 1, 0
     for at in range(len(entries) - 1, -1, -1):

@@ -154,6 +154,7 @@ def _scratch(
             np.empty(n_rows, np.int64),
             np.empty(n_rows, np.int64),
             np.empty(n_rows, MEMBER),
+            np.empty(n_rows, np.int64),
         ),
     )
 
@@ -265,7 +266,8 @@ def _split(
         entries = rows.columns[index][task.start : task.stop]
         if _varies(entries):
             divide_column(entries, parts, moves)
-        copy(entries[: parts[0].size], aside.columns[index][task.n_aside :])
+        if parts[0].size:
+            copy(entries[: parts[0].size], aside.columns[index][task.n_aside :])
     return len(parts) - 1
 
 
