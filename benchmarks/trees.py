@@ -45,6 +45,7 @@ def _times(path: Path, weka_fit: float, weka_predict: float, nodes: float) -> di
     return {
         "table": f"{path.stem} ({len(X):,} x {X.shape[1]:,})",
         "rows": len(X),
+        "sparse": X.shape[1] > len(X) and (numbers == 0).mean() > 0.9,
         "fit": best_time(lambda: tree.fit(X, y), repeats),
         "predict": best_time(lambda: tree.predict_proba(X), repeats),
         "fit Weka": float(third),
@@ -56,10 +57,8 @@ def _times(path: Path, weka_fit: float, weka_predict: float, nodes: float) -> di
 
 
 def _summary(times: pd.DataFrame) -> list[Row]:
-    groups = {
-        "geometric mean of {} tables": times,
-        "the {} of 10,000 rows or more": times[times["rows"] >= 10_000],
-    }
+    large = times[times["rows"] >= 10_000]
+    groups = {"geometric mean of {} tables": times, "the {} of 10,000 rows or more": large}
     rows = []
     for job, _, peer in (column.partition(" ") for column in times if " " in column):
         ours, theirs = times[job], times[f"{job} {peer}"]
@@ -69,9 +68,17 @@ def _summary(times: pd.DataFrame) -> list[Row]:
             rows.append(
                 Row(f"C4.5 {job}, {name.format(len(group))}", means[0], peer, means[1], "s", same)
             )
+        ratios = theirs / ours
         if job == "fit":
-            worst = (theirs / ours).idxmin()
-            rows.append(Row(f"C4.5 fit, the worst: {worst}", ours[worst], peer, theirs[worst]))
+            singled = {"the worst": ratios.idxmin()}
+            if peer == "scikit-learn":
+                singled["wide and sparse"] = ratios[times["sparse"]].idxmin()
+        else:
+            singled = {"the worst large table": ratios[large.index].idxmin()}
+        rows += [
+            Row(f"C4.5 {job}, {name}: {table}", ours[table], peer, theirs[table])
+            for name, table in singled.items()
+        ]
     return rows
 
 

@@ -43,18 +43,23 @@ def test_every_real_file_gives_wekas_tree_and_counts(real_data):
 
 
 def random_table(seed):
-    """With missing values and classes, weights, ties, unused values and wide columns."""
+    """With missing values and classes, weights, ties, unused values and wide columns.
+
+    From seed 200 on, most of each column is one value.
+    """
     random = np.random.default_rng(seed)
     rows, gaps = int(random.choice([15, 40, 150, 600])), random.choice([0, 0, 0.03, 0.3])
     columns, signal = {}, np.zeros(rows)
-    for place in range(random.integers(1, 8)):
+    for place in range(random.integers(1, 8 if seed < 200 else 30)):
+        kept = 1 if seed < 200 else random.random(rows) < random.choice([0.02, 0.1, 0.4])
         if random.random() < 0.5:
             values = random.normal(0, 3, rows).round(random.choice([0, 1, 4]))
+            values = values if seed < 200 else kept * (abs(values) if place % 2 else values)
             signal += values * random.random() / 3
             column = pd.Series(values + 0.0)
         else:
             count = random.choice([2, 3, 5, 12])
-            codes = random.integers(0, count, rows)
+            codes = np.where(kept, random.integers(0, count, rows), place % count)
             signal += random.normal(size=count)[codes]
             names = [f"v{code}" for code in random.permutation(count + random.integers(0, 3))]
             column = pd.Series(pd.Categorical.from_codes(codes, names))

@@ -10,6 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from workbench import customers
 
 from tenfold import C45Classifier, WekaKFold
+from tenfold.models.c45.encoding import columns_of
 from tenfold.store.parquet import read_table, write_table
 
 
@@ -98,6 +99,29 @@ def test_any_number_of_threads_gives_the_same_tree():
     X, y = mixed(40_000)
     first, *others = (C45Classifier(n_jobs=threads).fit(X, y).tree_ for threads in (1, 2, 5))
     np.testing.assert_equal(others, [first, first])
+
+
+def test_a_rows_probabilities_depend_on_no_other_row_or_thread():
+    X, y = mixed(2_000)
+    tree = C45Classifier(pruned=False).fit(X, y)
+    alone = np.vstack([tree.predict_proba(X[row : row + 1]) for row in range(200)])
+    rows = np.random.default_rng(0).integers(0, 200, 50_000)
+    for threads in (1, 3):
+        together = tree.set_params(n_jobs=threads).predict_proba(X.iloc[rows])
+        assert np.array_equal(together, alone[rows])
+    assert tree.predict_proba(X[:0]).shape == (0, 2)
+
+
+def test_text_for_numbers_is_refused_even_where_the_tree_does_not_look():
+    X = pd.DataFrame({"unread": 0.0, "x": np.arange(10.0)})
+    tree = C45Classifier().fit(X, X["x"] > 4)
+    with pytest.raises(ValueError, match="Column 1 must hold numbers"):
+        tree.predict(X.assign(unread="many"))
+
+
+def test_pandas_still_gives_the_arrays_of_its_columns():
+    X, _ = mixed()
+    pd.testing.assert_frame_equal(pd.DataFrame(dict(zip(X, columns_of(X), strict=True))), X)
 
 
 def test_a_deep_tree_overflows_no_stack():

@@ -23,6 +23,7 @@ BLOCK = np.dtype(
     ]
 )
 SHORTEST_BLOCK = 8
+FEW_CUTS = 8  # these get a block each: trying them is cheaper than bounding them
 _NO_GAIN = -1.0
 
 
@@ -61,7 +62,7 @@ def best_cut(
     if n_cuts == 0:
         return 0.0, 0.0, 0
     cost = np.log2(float(n_cuts))
-    blocks = tallies.blocks[: _bound_blocks(column, first, last, tallies)]
+    blocks = tallies.blocks[: _bound_blocks(column, first, last, n_cuts, tallies)]
     floor = cost
     for block in blocks:
         floor = block.gain if block.gain > floor else floor
@@ -113,7 +114,7 @@ def _count_cuts(column: Column, first: int, last: int) -> int:
 
 
 @subroutine
-def _bound_blocks(column: Column, first: int, last: int, tallies: Tallies) -> int:
+def _bound_blocks(column: Column, first: int, last: int, n_cuts: int, tallies: Tallies) -> int:
     """Fill the blocks, each of which ends at a cut or at `last`, and give their number.
 
     The gain is a sum of one convex term for each class, less a convex term in the left weight.
@@ -125,7 +126,7 @@ def _bound_blocks(column: Column, first: int, last: int, tallies: Tallies) -> in
     slack = 1e-4 * len(classes) + 1e-10 * column.weight  # for rounding, and x_log_x's zero
     count = start = 0
     end, left_weight = first, 0.0
-    while start < last:
+    while start < last and count < n_cuts:
         while end < last and not _is_cut(column, end):
             end = end_of_rank(entries, end, entries[end] >> 32)
         block = tallies.blocks[count]
@@ -159,7 +160,8 @@ def _bound_blocks(column: Column, first: int, last: int, tallies: Tallies) -> in
             tangent = _term(middle, column.weight) - slope * middle
             block.bound = column.impurity + bound - tangent + slack
         count += 1
-        start, end = end, end + _block_length(end, len(entries) - end, len(classes))
+        start = end
+        end += 1 if n_cuts <= FEW_CUTS else _block_length(end, len(entries) - end, len(classes))
     return count
 
 

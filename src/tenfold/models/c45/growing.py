@@ -14,7 +14,7 @@ import numpy as np
 from tenfold.models.c45.arithmetic import EPSILON, Floats, Integers, Records, enlarged
 from tenfold.models.c45.choosing import PROPOSAL, Group, Training, choose, count_known, propose
 from tenfold.models.c45.columns import MEMBER, NUMERIC, level_if_spent
-from tenfold.models.c45.cuts import BLOCK, SHORTEST_BLOCK, Tallies, midpoint
+from tenfold.models.c45.cuts import BLOCK, FEW_CUTS, SHORTEST_BLOCK, Tallies, midpoint
 from tenfold.models.c45.dividing import (
     PART,
     Moves,
@@ -146,8 +146,8 @@ def _scratch(
             known,
             left,
             terms,
-            np.empty(n_rows // SHORTEST_BLOCK + 2, BLOCK),
-            np.empty(n_rows + 2 * n_classes),
+            np.empty(n_rows // SHORTEST_BLOCK + FEW_CUTS, BLOCK),
+            np.empty(n_rows + FEW_CUTS * n_classes),
         ),
         Moves(
             np.empty(branches + 1, PART),
