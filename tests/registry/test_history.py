@@ -11,6 +11,7 @@ import skops.io
 from workbench import customers
 
 import tenfold
+from tenfold.store.documents import FORMAT_VERSION
 from tenfold.store.files import hash_file
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
@@ -117,8 +118,9 @@ def test_a_store_in_a_newer_format_is_refused_and_left_alone(bench, documents):
     assert {json.loads(path.read_text())["format_version"] for path in paths} == {99}
 
 
-def test_a_store_in_format_1_opens_whole(bench):
-    with zipfile.ZipFile(FIXTURES / "store-format-1.zip") as archive:
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_store_of_each_format_opens_whole(bench, version):
+    with zipfile.ZipFile(FIXTURES / f"store-format-{version}.zip") as archive:
         archive.extractall(bench.root)
     for entry in json.loads((bench.root / "answers.json").read_text()):
         reply = bench.cli(*entry["command"])
@@ -133,4 +135,27 @@ def test_a_store_in_format_1_opens_whole(bench):
     for run in listed:
         assert bench.cli("report", run["name"], "--run", run["run"]).status == 0
     bench.write("data.csv", customers(220, seed=1))
-    assert "Against the current" in bench.run("d").why
+    before = bench.cli("predict", "d", "new.csv").out
+    assert bench.run("d")["live"]["rows"] == 220
+    assert bench.cli("predict", "d", "new.csv").out != before
+    assert bench.cli("rollback", "d").status == bench.cli("prune", "--keep", 1).status == 0
+    assert bench.cli("predict", "d", "new.csv").out == before
+
+
+def test_a_blend_with_other_folds_is_another_model(bench):
+    bench.configure("models.blend = {}\nevaluate.folds = 3")
+    first = bench.feed(customers())
+    assert "are those of run" not in bench.run("--folds", 4).why
+    assert bench.cli("rollback", "d", "--json").json["current"] == first["run"]
+
+
+def test_a_forced_stage_that_comes_out_otherwise_leaves_the_current_model_alone(bench):
+    code = "def add(f):\n    return f.assign(gap=f.spend - float(open({!r}).read()) * f.visits)\n"
+    bench.write("features.py", code.format(str(bench.write("side.txt", "1"))))
+    bench.configure('models.c45 = {}\nevaluate.folds = 2\nprepare.function = "features:add"')
+    first = bench.feed(customers())
+    features = bench.stored(first, "preprocess", "features")
+    bench.write("side.txt", "2")
+    forced = bench.run("--force", "--no-promote")
+    assert not bench.stored(forced, "preprocess", "features").equals(features)
+    assert bench.stored(first, "preprocess", "features").equals(features)

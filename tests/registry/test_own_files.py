@@ -102,6 +102,7 @@ def test_two_files_never_share_a_name(bench):
     for name in ("b/train.csv", "b/Train.csv"):
         assert "--name" in bench.run(name, *options, expect=2).why
     assert [run["run"] for run in bench.cli("runs", "--json").json["runs"]] == [first["run"]]
+    assert "--name" in bench.cli("add", "b/train.csv").err
     shutil.rmtree(bench.root / "a")
     assert bench.run("b/train.csv", *options)["name"] == "train"
 
@@ -111,3 +112,12 @@ def test_the_index_links_only_to_reports_that_exist(bench, first):
     shutil.rmtree(bench.root / "reports")
     assert bench.cli("report").status == 0
     assert all((bench.root / run["report"]).is_file() for run in (first, second))
+
+
+def test_an_output_may_have_the_name_of_an_input_in_another_folder(bench):
+    frame = customers().assign(id=[f"c{n}" for n in range(300)])[["id", *customers()]]
+    frame.to_parquet(bench.root / "d.parquet")
+    os.utime(bench.root / "d.parquet", (0, 0))
+    bench.run("d.parquet", "--target", "label", "--model", "c45", "--folds", 2)
+    for _ in range(2):
+        assert bench.cli("predict", "d", "d.parquet", "-o", "scores/d.parquet").status == 0

@@ -6,11 +6,14 @@ from typing import Any
 import msgspec
 
 from tenfold.cli.output import print_json, say, warn
+from tenfold.config.job import Job
 from tenfold.config.project import CONFIG_NAME, Project, name_for, open_project
 from tenfold.config.read import ReadSettings
 from tenfold.config.secrets import has_secret
+from tenfold.config.settings import DatasetSettings
 from tenfold.config.source import SourceSettings, SqlSettings, is_address, last_name
 from tenfold.errors import ConfigError
+from tenfold.registry.names import refuse_shared_name
 
 _ROLES = ("user", "item", "rating", "weight")
 _SPELLING = ("kind", "encoding", "decimal", "day_first", "zone", "sheet")
@@ -49,6 +52,9 @@ def main(arguments: Namespace) -> int:
     project = open_project(arguments.directory)
     source = _source(project, arguments)
     name = arguments.name or _name(project, source)
+    if not arguments.name and name not in project.settings.datasets:
+        settings = DatasetSettings(path=source.path)
+        refuse_shared_name(Job(project, name, settings, named_after_file=True))
     entry = add(project, name, source, ReadSettings(**given), arguments.target)
     announce(name, entry, as_json=arguments.json)
     return 0

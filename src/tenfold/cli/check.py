@@ -31,12 +31,6 @@ def main(arguments: Namespace) -> int:
     if arguments.write_suite and len(arguments.names or project.settings.datasets) != 1:
         raise ConfigError("A suite is of one data set.", "Name it: `tenfold check NAME ...`.")
     inputs = [start / name for name in (*arguments.names, arguments.against) if name]
-    inputs += [
-        project.root / check.suite
-        for settings in project.settings.datasets.values()
-        for check in settings.checks
-        if check.suite
-    ]
     junit, suite = (
         checked_output(project, start / path, inputs) if path else None
         for path in (arguments.junit, arguments.write_suite)

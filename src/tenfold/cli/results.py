@@ -6,6 +6,7 @@ from typing import Any
 from tenfold.cli.output import clear_progress, print_json, print_table, say, show_error, warn
 from tenfold.config.project import open_project
 from tenfold.evaluation.scores import Winner
+from tenfold.pipeline.causes import UPSTREAM
 from tenfold.pipeline.result import Result
 from tenfold.registry.records import FailedCheck
 from tenfold.reporting.wording import headline
@@ -73,6 +74,8 @@ def _explain_work(result: Result) -> None:
         for stage, outcome in result.stages.items()
     }
     if causes := dict.fromkeys(why for whys in again.values() for why in whys):
+        if len(causes) > 1:
+            causes.pop(UPSTREAM, None)
         stages = ", ".join(stage for stage, whys in again.items() if whys)
         warn(f"{result.name}: ran {stages} again ({'; '.join(causes)})")
     folds = result.folds if result.folds and result.folds.notable else None

@@ -14,7 +14,7 @@ _CAUSES = {
     "reference": "the last accepted data changed",
     "time": "time has passed",
 }
-_UPSTREAM = "an earlier stage changed"
+UPSTREAM = "an earlier stage changed"
 
 
 def causes(
@@ -22,7 +22,7 @@ def causes(
 ) -> dict[str, list[str]]:
     # A later stage's `data` is an earlier stage's result, which a setting can change too.
     same_input = previous and history.folder / previous.stages["input"] == stages["input"].path
-    words = _CAUSES | ({"data": _UPSTREAM} if same_input else {})
+    words = _CAUSES | ({"data": UPSTREAM} if same_input else {})
 
     def of(label: str, stage: Stage) -> list[str]:
         if job.force:
@@ -34,7 +34,7 @@ def causes(
             before = history.stage(previous, label, checked=False).manifest.inputs
         except DamagedError:
             before = now
-        changed = [words.get(part, _UPSTREAM) for part in now if before.get(part) != now[part]]
+        changed = [words.get(part, UPSTREAM) for part in now if before.get(part) != now[part]]
         return changed or ["its files were missing or damaged"]
 
     return {

@@ -6,6 +6,8 @@ from tenfold.config.job import Job
 from tenfold.errors import StoreError
 from tenfold.pipeline.progress import CheckedData, Selection
 from tenfold.problems.code import code_digest
+from tenfold.problems.results import Prepared
+from tenfold.problems.tabular.model import BLEND
 from tenfold.registry.current import make_current, named_as_current, read_registry
 from tenfold.registry.gate import Challenger, Decision, decide
 from tenfold.registry.records import Run, history_of
@@ -24,10 +26,14 @@ class Verdict:
 def judge(job: Job, data: CheckedData, selection: Selection) -> Verdict:
     history, leaderboard = history_of(job), selection.selected.leaderboard
     by_name = {each.plan.name: each for each in selection.candidates}
-    # The folds are left out: other folds of the same rows give much the same model.
     rows = data.ingested.digest, data.validated.manifest.files.get("quarantine.parquet")
     plans = [by_name[winner.model].plan for winner in leaderboard.winners]
-    others = job.settings.decision, job.settings.evaluate.group, code_digest(job)
+    # A blend is the mean of its folds' models. Any other is the same whatever the folds.
+    prepared, settings = selection.candidates[0].prepared, job.settings
+    blended = any(plan.estimator == BLEND for plan in plans)
+    folds = blended and prepared.manifest.files[f"{Prepared.folds}.parquet"]
+    code, repeats = code_digest(job), settings.recommend.repeats
+    others = settings.decision, settings.evaluate.group, code, folds, repeats
     identity = hash_value(rows, job.settings.prepare, plans, *filter(None, others))
     kind, run = data.ingested.about.kind, history.next_id(fingerprint(job, data.stored.digest))
     challenger = Challenger(kind, identity, leaderboard.winners, leaderboard.scores, by_name, run)

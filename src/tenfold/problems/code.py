@@ -73,7 +73,7 @@ def read_code(root: Path, name: str) -> UserCode:
             waiting.append(module.rpartition(".")[0])
             if file := _find(root, module):
                 files[module] = file
-                waiting += _imported_by(file)
+                waiting += modules_imported_by(file)
     outside = {_top(module) for module in seen} - set(map(_top, files)) - sys.stdlib_module_names
     libraries = {top: _version(top) for top in sorted(outside)}
     return UserCode(root, [files[module] for module in sorted(files)], libraries)
@@ -96,7 +96,7 @@ def _find(root: Path, module: str) -> SourceFile | None:
     return None
 
 
-def _imported_by(file: SourceFile) -> Iterator[str]:
+def modules_imported_by(file: SourceFile) -> Iterator[str]:
     package = file.module.split(".")[: None if file.path.endswith("__init__.py") else -1]
     with suppress(SyntaxError):  # running it reports that, with the line
         for node in ast.walk(ast.parse(file.text)):

@@ -92,7 +92,7 @@ def _changed_unit(new: Sketch, old: Profile, alone: bool) -> str | None:
     size, usual = _typical_size(now), _typical_size(before)
     factor = size / usual
     outside = 1 - now.share_up_to(old.max) + now.share_up_to(old.min, strictly=True)
-    said = f"{new.name!r} is typically {size:.4g}, and was {usual:.4g} in training."
+    said = f"{new.name!r} is typically {size:,.6g}, and was {usual:,.6g} in training."
     if outside > 0.5:
         for unit, (slope, shift) in _TEMPERATURES.items():
             if _fits(now.quantiles(_LEVELS) * slope + shift, before):

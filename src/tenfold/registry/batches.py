@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from tenfold.registry.records import FailedCheck, History, Status
 from tenfold.store.documents import DamagedError, Document, read_document, write_document
-from tenfold.store.layout import record_ids, run_number
+from tenfold.store.layout import BATCHES, next_record_id, record_ids
 
 
 class Batch(Document, frozen=True, kw_only=True):
@@ -33,7 +33,7 @@ class Batches(Struct, frozen=True):
         return record_ids(self.folder)
 
     def next_id(self, fingerprint: str) -> str:
-        return f"{max(map(run_number, self.ids()), default=0) + 1:04d}-{fingerprint[:6]}"
+        return next_record_id(self.folder, fingerprint)
 
     def record_path(self, batch: str) -> Path:
         return self.folder / f"{batch}.json"
@@ -51,4 +51,4 @@ class Batches(Struct, frozen=True):
 
 
 def batches_of(history: History) -> Batches:
-    return Batches(history.folder / "batches")
+    return Batches(history.folder / BATCHES)

@@ -32,7 +32,8 @@ def _last_source(job: Job) -> str | None:
         if run.summary.status != "error":
             if run.format_version == 1:  # it recorded only the file's name
                 return job.project.relative(job.source.with_name(run.summary.file))
-            return run.source
+            if run.source:  # a frame has none
+                return run.source
     return None
 
 

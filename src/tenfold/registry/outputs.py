@@ -1,6 +1,7 @@
 """The one rule for every output: it replaces the file that it is given, unless that is an input,
 the configuration or in the store."""
 
+import filecmp
 import os
 import shutil
 import tempfile
@@ -95,9 +96,13 @@ def _continues_a_stored_input(history: History, run: Run, output: Path) -> bool:
         return False
     stored = history.folder / run.stages["input"] / "files"
     copies = (copy for copy in stored.rglob("*") if copy.name == output.name and copy.is_file())
-    return any(_first_line(copy) == _first_line(output) for copy in copies)
+    return any(_starts_alike(copy, output) for copy in copies)
 
 
-def _first_line(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.readline(1_000)
+def _starts_alike(copy: Path, file: Path) -> bool:
+    """A text file has the same header. Two Parquet files may share any number of first bytes."""
+    with copy.open("rb") as stored, file.open("rb") as present:
+        header = stored.readline(10_000)
+        if b"\0" not in header and not header.startswith((b"PAR1", b"PK\3\4")):
+            return header == present.readline(10_000)
+    return filecmp.cmp(copy, file, shallow=False)

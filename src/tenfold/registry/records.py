@@ -17,7 +17,14 @@ from tenfold.problems.design import ModelPlan
 from tenfold.problems.results import Candidate, Evaluated, Prepared, Selected, Trained
 from tenfold.store.documents import DamagedError, Document, read_document, write_document
 from tenfold.store.ingested import DataFacts, Ingested
-from tenfold.store.layout import RUNS, dataset_folder, record_ids, run_number, stored_names
+from tenfold.store.layout import (
+    RUNS,
+    dataset_folder,
+    next_record_id,
+    record_ids,
+    run_number,
+    stored_names,
+)
 from tenfold.store.stages import Stage, open_stage
 
 Status = Literal["ok", "failed_checks", "error", "held"]
@@ -128,8 +135,7 @@ class History(Struct, frozen=True):
         return record_ids(self.folder / RUNS)
 
     def next_id(self, fingerprint: str) -> str:
-        last = max((run_number(run) for run in self.ids()), default=0)
-        return f"{last + 1:04d}-{fingerprint[:6]}"
+        return next_record_id(self.folder / RUNS, fingerprint)
 
     def record_path(self, run: str) -> Path:
         return self.folder / RUNS / f"{run}.json"

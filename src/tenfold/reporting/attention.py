@@ -67,9 +67,12 @@ def _of_runs(state: DatasetState) -> Iterator[Concern]:
     again = f"`tenfold {summary.command} {name}`"
     stays = [f"The model of run {state.current.id} stays in use."] if state.current else []
     reasons = [w.brief(line, 400) for reason in summary.reasons for line in reason.splitlines()]
-    if summary.status == "held":
-        named = state.current and any(state.current.id in each for each in reasons[1:])
-        yield Concern("Held", "warning", first.started, reasons + ([] if named else stays), latest)
+    if hold := summary.hold:
+        seen = [w.brief(each, 400) for each in hold.seen[:_MOST_DETAILS]]
+        details = [*seen, hold.stays, f"{hold.if_intended} {hold.if_not}"]
+        yield Concern("Held", "warning", first.started, details, latest)
+    elif summary.status == "held":  # format 1
+        yield Concern("Held", "warning", first.started, reasons + stays, latest)
     elif summary.status == "failed_checks":
         advice = f"Mend the data, or the check if it is out of date, then run {again}."
         details = [*errors_of(summary.failed_checks), *stays, advice]
@@ -113,7 +116,7 @@ def _of_the_model(state: DatasetState) -> Iterator[Concern]:
     # For ratings, a plain predictor beside a good ranker is no cause for alarm.
     if not any(winner.beats_baseline for winner in current.summary.winners):
         details = [
-            f"No model of run {current.id} clearly beat the baseline, which uses no feature.",
-            "It needs more rows, or columns that say more of the target.",
+            f"No model of run {current.id} clearly beat the baseline.",
+            "It needs more rows, or data that says more of what is to be predicted.",
         ]
         yield Concern("No better than the baseline", "warning", current.started, details, current)

@@ -69,7 +69,7 @@ def _overview(state: DatasetState, found: list[Concern], now: float) -> list[str
         model,
         promised,
         _live(live, named=True) if live else _NOTHING,
-        b.Cell(f"{_checks(checked)}, {_time(checked.started)}") if checked else _NOTHING,
+        b.Cell(f"{_checks(checked)}, {_day(checked.started)}") if checked else _NOTHING,
         _batch(state.batches[-1], dated=True) if state.batches else _NOTHING,
     ]
 
@@ -199,7 +199,7 @@ def _checks(run: Run) -> str:
 
 
 def _batch(batch: Batch, *, dated: bool = False) -> b.Cell:
-    when = f", {_time(batch.started)}" if dated else ""
+    when = f", {_day(batch.started)}" if dated else ""
     if batch.status != "ok":
         words = "Refused" if batch.status == "failed_checks" else "Failed"
         return b.Cell(words + when, tone="plain" if dated else "bad")
@@ -220,6 +220,11 @@ def _age(seconds: float) -> str:
 
 def _time(seconds: float) -> str:
     return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M}"
+
+
+def _day(seconds: float) -> str:
+    """Short, and with no place to break a narrow cell's line within the date."""
+    return _time(seconds).replace("-", "\N{NON-BREAKING HYPHEN}")
 
 
 def _link(state: DatasetState, run: Run | None) -> str | None:

@@ -134,7 +134,11 @@ def headline(winner: Winner, scores: Sequence[Score]) -> str:
             return text
         guess = "always giving the mean" if winner.role == "regressor" else "the baseline"
         return f"{text}; {guess} is off by {plain}"
-    return winning_score(winner)
+    if (winner.model, "hit_rate@10") not in values:
+        return winning_score(winner)
+    own, plain = both("hit_rate@10", percent)
+    text = f"a top 10 holds one of their unseen items for {own} of users"
+    return text if winner.model == winner.baseline else f"{text}; the most popular do for {plain}"
 
 
 def p_value(value: float) -> str:

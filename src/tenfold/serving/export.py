@@ -1,6 +1,7 @@
 """The current model as an MLflow model, which needs neither the project nor Tenfold installed."""
 
 import os
+import re
 import shutil
 import tempfile
 import warnings
@@ -16,7 +17,7 @@ from msgspec.structs import replace
 
 import tenfold
 from tenfold.errors import ConfigError
-from tenfold.problems.code import is_own_code, read_code
+from tenfold.problems.code import SourceFile, modules_imported_by
 from tenfold.problems.results import Prepared, Selected
 from tenfold.serving import mlflow_loader
 from tenfold.serving.table_model import TableModel
@@ -39,7 +40,7 @@ def export_to_mlflow(model: TableModel, folder: Path) -> None:
     written = temporary_beside(folder)
     try:
         _save(model, written)
-        names = sorted(entry.name for entry in written.iterdir())
+        names = sorted(_files_in(written))
         (written / mlflow_loader.CONTENTS).write_text("\n".join(names))
         replaced = folder.rename(temporary_beside(folder)) if earlier is not None else None
         written.rename(folder)
@@ -54,9 +55,15 @@ def _files_of_an_earlier_export(folder: Path) -> set[str] | None:
         return None
     listing = folder / mlflow_loader.CONTENTS
     ours = {listing.name, *listing.read_text().splitlines()} if listing.is_file() else set()
-    if not folder.is_dir() or {entry.name for entry in folder.iterdir()} - ours:
+    if not folder.is_dir() or _files_in(folder) - ours:
         raise ConfigError(f"{folder} holds files that are not an export's.", "Name a new folder.")
     return ours
+
+
+def _files_in(folder: Path) -> set[str]:
+    """Less the caches that loading it leaves."""
+    files = (path.relative_to(folder) for path in folder.rglob("*") if not path.is_dir())
+    return {path.as_posix() for path in files if "__pycache__" not in path.parts}
 
 
 def _save(model: TableModel, target: Path) -> None:
@@ -115,9 +122,14 @@ def _copy(stage: Stage, folder: Path, files: list[str]) -> None:
 def _libraries(model: TableModel) -> list[str]:
     """Tenfold's, and those that the user's own code imports."""
     candidate, distributions = model.candidate, packages_distributions()
+    tables = (
+        each for each in (candidate.prepared.code, candidate.trained.code) if each is not None
+    )
+    files = [msgspec.convert(row, SourceFile) for each in tables for row in each.to_dict("records")]
     names = candidate.plan.estimator, candidate.prepared.design.details.get("function") or ""
-    own = [read_code(model.project.root, name) for name in names if is_own_code(name)]
-    imported = {*imported_by(mlflow_loader.__name__), *(top for c in own for top in c.libraries)}
+    own = [*names, *(module for file in files for module in modules_imported_by(file))]
+    tops = {re.split("[.:]", name)[0] for name in own} - {file.module for file in files}
+    imported = imported_by(mlflow_loader.__name__) | tops
     return sorted({name for top in imported for name in distributions.get(top, [])} - _NOT_NEEDED)
 
 

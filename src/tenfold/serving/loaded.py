@@ -88,8 +88,10 @@ class Model:
         """A service goes on with the model that it has, while the store cannot give another."""
         try:
             if named_as_current(self._history) != self._loaded[0]:
-                run, project = current_run(self._history), open_project(self._root)
-                self._loaded = run.id, open_served(project, self._history, run, self._model)
+                project = open_project(self._root)  # which code may run can have changed too
+                history = open_history(project, self._history.name)
+                run = current_run(history)
+                self._loaded = run.id, open_served(project, history, run, self._model)
             self._trouble = ""
         except (TenfoldError, OSError) as error:
             if str(error) != self._trouble:

@@ -6,6 +6,7 @@ from pathlib import Path
 from tenfold.config.project import Project
 
 RUNS = "runs"
+BATCHES = "batches"
 LATEST = "latest"
 KEY_GLOB = "[0-9a-f]" * 16
 RUN_GLOB = "[0-9]" * 4 + "*-" + "[0-9a-f]" * 6
@@ -30,6 +31,11 @@ def record_ids(folder: Path) -> list[str]:
     files = folder.iterdir() if folder.is_dir() else ()
     ids = (file.stem for file in files if file.suffix == ".json" and RUN_ID.fullmatch(file.stem))
     return sorted(ids, key=run_number)
+
+
+def next_record_id(folder: Path, fingerprint: str) -> str:
+    last = max(map(run_number, record_ids(folder)), default=0)
+    return f"{last + 1:04d}-{fingerprint[:6]}"
 
 
 def run_number(run: str) -> int:

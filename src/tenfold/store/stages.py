@@ -103,9 +103,6 @@ class Stage(msgspec.Struct, frozen=True):
 
         return read_table(self.path / f"{name}.parquet", columns)
 
-    def blob(self, name: str) -> bytes:
-        return (self.path / name).read_bytes()
-
     def damaged_files(self) -> list[str]:
         return [
             name
@@ -139,7 +136,7 @@ def stream_stage(
     """For tables that do not fit in memory together: `compute` saves each as it goes."""
     from tenfold.store.parquet import write_table
 
-    with _building(path) as folder:
+    with _scratch(path) as folder:
         output = compute(lambda name, frame: write_table(folder / f"{name}.parquet", frame))
         for name, frame in output.tables.items():
             write_table(folder / f"{name}.parquet", frame)
@@ -150,6 +147,11 @@ def stream_stage(
         files = tables | {name: hash_file(folder / name) for name in output.blobs}
         manifest = Manifest(files, hash_value(tables, facts), facts, inputs or {}, output.uses)
         write_document(folder / MANIFEST, manifest)
+        if (existing := find_stage(path)) and existing.digest != manifest.digest:
+            # A forced stage that came out otherwise. Earlier runs, and their models, keep theirs.
+            key = hash_value(path.name, manifest.digest)
+            path = path.with_name(path.name[: -len(key)] + key)
+        _publish(folder, path)
     return Stage(path, read_document(path / MANIFEST, Manifest), reused=False)
 
 

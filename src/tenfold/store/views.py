@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tenfold.store.files import TEMPORARY_PREFIX, replacing, write_atomically
 from tenfold.store.ignore import ignore
-from tenfold.store.layout import KEY_GLOB, LATEST, RUN_ID
+from tenfold.store.layout import BATCHES, KEY_GLOB, LATEST, RUN_ID
 
 log = logging.getLogger(__name__)
 Writer = Callable[[Path], None]
@@ -65,8 +65,10 @@ def _lines(path: Path) -> list[str]:
 
 def remove_leftovers(dataset: Path) -> None:
     """Clears what a killed process was writing. The caller holds the data set's lock."""
-    for depth in ("", "*/", "*/*/"):
+    for depth in ("", "[!.]*/", "[!.]*/*/"):
         for leftover in list(dataset.glob(f"{depth}{TEMPORARY_PREFIX}{KEY_GLOB}")):
+            if leftover.parent.name == BATCHES:  # `score` writes there, under its own lock
+                continue
             if leftover.is_dir():
                 shutil.rmtree(leftover, ignore_errors=True)
             else:
