@@ -1,5 +1,7 @@
 """The flows that take a data set through its stages."""
 
+from typing import Any
+
 from prefect import flow
 
 from tenfold import tasks
@@ -44,7 +46,13 @@ def retrain(
     The parameters are those of `tenfold.run`. `input` is the key of a frame that it has stored.
     """
     silence_telemetry()
-    protocol = {"folds": folds, "seed": seed, "group": group, "time": time, "metric": metric}
+    protocol: dict[str, Any] = {
+        "folds": folds,
+        "seed": seed,
+        "group": group,
+        "time": time,
+        "metric": metric,
+    }
     job = open_job(
         name,
         project,
@@ -61,13 +69,15 @@ def retrain(
             data = check_data(run)
             if data.result().passed:
                 selection = build_models(run, data)
-                verdict = tasks.gate.submit(job, data, selection)
+                verdict = tasks.gate.submit(job, data, selection, return_state=False)
                 verdict.result()
-                reported = tasks.report.submit(job, data, selection, verdict)
+                reported = tasks.report.submit(job, data, selection, verdict, return_state=False)
                 reported.result()
-                run.outcome = tasks.promote.submit(job, reported, verdict).result()
+                run.outcome = tasks.promote.submit(
+                    job, reported, verdict, return_state=False
+                ).result()
             else:
-                run.outcome = tasks.report.submit(job, data).result()
+                run.outcome = tasks.report.submit(job, data, return_state=False).result()
     return finish(job, run.result)
 
 
@@ -86,7 +96,7 @@ def check(
     job = open_job(name, project, "check", target=target, against=against, force=force, input=input)
     with forwarding_logs(), attempt(job) as run:
         if run.is_needed:
-            run.outcome = tasks.report.submit(job, check_data(run)).result()
+            run.outcome = tasks.report.submit(job, check_data(run), return_state=False).result()
     return finish(job, run.result)
 
 

@@ -79,8 +79,9 @@ def _explain_work(result: Result) -> None:
         stages = ", ".join(stage for stage, whys in again.items() if whys)
         warn(f"{result.name}: ran {stages} again ({'; '.join(causes)})")
     folds = result.folds if result.folds and result.folds.notable else None
-    for fact in filter(None, (folds, result.leak, result.live)):
-        warn(f"{result.name}: {fact.sentence}")
+    for fact in (folds, result.leak, result.live):
+        if fact:
+            warn(f"{result.name}: {fact.sentence}")
     for note in result.notes:
         warn(f"{result.name}: {note}")
     if result.winners:

@@ -70,7 +70,8 @@ class Model:
         served = self._newest()[1]
         if isinstance(served, TableModel):
             raise ConfigError(f"{self._history.name} is a table, not ratings.", "Use `predict`.")
-        return served.recommend(users, n, **{"model": self._model} | options)
+        options.setdefault("model", self._model)
+        return served.recommend(users, n, **options)
 
     def _newest(self) -> tuple[str, Served]:
         if not self._pinned and self._is_due():
