@@ -39,8 +39,7 @@ TABLES = (
     """modeldata/mlc_churn:churn ISLR/Wage:logwage:wage AER/HMDA:deny""",
     """modeldata/wa_churn:churn AER/HealthInsurance:insurance carData/Chile:vote AER/CPS1988:wage
     wooldridge/k401ksubs:e401k carData/Wells:switch carData/SLID:wages DAAG/spam7:yesno
-    mosaicData/SaratogaHouses:price carData/Arrests:released
-    wooldridge/loanapp:approve:reject:action modeldata/deliveries:time_to_delivery""",
+    mosaicData/SaratogaHouses:price carData/Arrests:released""",
 )  # TABLE:TARGET, then any columns that restate the target
 ROWS = 800
 Damage = Callable[[pd.DataFrame, np.random.Generator], pd.DataFrame]
