@@ -157,7 +157,7 @@ def _divide_in_two(
             continue
         # Writing both ways spares an unpredictable jump.
         rows[np.uint64(n_above)] = spare[np.uint64(n_below)] = row
-        is_above = np.int64(value > threshold)
+        is_above = 1 if value > threshold else 0
         n_above += is_above
         n_below += 1 - is_above
     copy(spare[:n_below], rows[len(rows) - n_below :])
@@ -186,7 +186,11 @@ def _divide_by_value(
         part = _part(column[rows[at]], threshold, parts)
         scratch.spare[at], scratch.part_of_row[at] = rows[at], part
         cursors[part] += 1
-    n_ended, n_missing, start = np.int64(cursors[_NO_CHILD]), np.int64(cursors[_MISSING]), 0
+    n_ended, n_missing, start = (
+        int(np.int64(cursors[_NO_CHILD])),
+        int(np.int64(cursors[_MISSING])),
+        0,
+    )
     for part in range(last_part + 1):
         stop = start + cursors[part]
         if part >= _FIRST_CHILD:
@@ -205,4 +209,4 @@ def _part(value: float, threshold: float, part_of_branch: _Rows) -> np.uint32:
     if value != value:
         return np.uint32(_MISSING)
     branch = np.int64(value > threshold) if threshold == threshold else np.int64(value)
-    return part_of_branch[np.uint64(min(branch, len(part_of_branch) - 1))]
+    return part_of_branch[np.uint64(min(int(branch), len(part_of_branch) - 1))]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,7 @@ def choose_params(ratings: Ratings, plan: ModelPlan, role: str, *, forward: bool
     metric = metric_named(predictor_of(ratings.details).metric if role == PREDICTOR else NDCG)
     for step in steps + [{name: grid[name]} for name in free]:
         options = [chosen | option for option in grid_options(step)]
-        chosen = tune(options, metric, lambda params, usual=chosen: score(params, usual))
+        chosen = tune(options, metric, partial(score, usual=chosen))
     return chosen
 
 

@@ -1,5 +1,6 @@
 """The first screen: what happened, in plain words."""
 
+from tenfold.evaluation.facts import FoldChoice
 from tenfold.evaluation.metrics import direction
 from tenfold.evaluation.scores import Winner
 from tenfold.registry.records import Summary
@@ -16,7 +17,6 @@ from tenfold.reporting.blocks import (
     Table,
     Tone,
 )
-from tenfold.evaluation.facts import FoldChoice
 from tenfold.reporting.sections.changes import change_card
 from tenfold.reporting.sections.models import is_clear
 from tenfold.reporting.stored import StoredRun
