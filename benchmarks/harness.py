@@ -28,7 +28,7 @@ os.environ.update(NO_TELEMETRY)
 
 @dataclass(frozen=True)
 class Row:
-    """One line of the table. Each benchmark module has `measure() -> list[Row]`."""
+    """One line of a table in docs/benchmarks.md."""
 
     job: str
     ours: float

@@ -14,10 +14,6 @@ import synthetic
 from harness import TENFOLD, Row, agreed, whole_process
 
 
-def measure() -> list[Row]:
-    return [*new_part(), *many_parts(), *large()]
-
-
 @contextmanager
 def _project(settings: str = "") -> Iterator[Path]:
     with TemporaryDirectory() as name:

@@ -32,7 +32,7 @@ _REQUIREMENTS = {
 }
 
 
-def measure() -> list[Row]:
+def neighbours() -> list[Row]:
     million = synthetic.ratings(1_200_000, 6_040, 3_706)
     train, test = million[:1_000_000], million[1_000_000:]
     pairs = tenfold.read(real_data() / "delicious/user_bookmark_pairs.txt").astype(int)
@@ -41,8 +41,6 @@ def measure() -> list[Row]:
         _lists("1M synthetic ratings", train, test),
         _lists("del.icio.us pairs", pairs.drop(held.index), held),
         *(_ratings(peer, train, test) for peer in ("LensKit", "Surprise")),
-        _factors(),
-        *_pipeline(),
     ]
 
 
@@ -92,7 +90,7 @@ def _ratings(peer: str, train: pd.DataFrame, test: pd.DataFrame) -> Row:
     )
 
 
-def _factors() -> Row:
+def factors() -> list[Row]:
     train, test = (_numbered(real_data() / f"ml-100k/u1.{part}") for part in ("base", "test"))
 
     def job() -> np.ndarray:
@@ -102,10 +100,10 @@ def _factors() -> Row:
     errors = _rmse(test[["user", "item"]].assign(score=job()), test), _rmse(theirs, test)
     same = agreed(errors[0] <= errors[1], "RMSE {:.4f} and {:.4f}".format(*errors))
     job_name = "Fit factors and predict, MovieLens 100K u1, no side data"
-    return Row(job_name, best_time(job), "myFM", seconds, "s", same)
+    return [Row(job_name, best_time(job), "myFM", seconds, "s", same)]
 
 
-def _pipeline() -> list[Row]:
+def defaults() -> list[Row]:
     sources = ["ml-100k", "ml-latest-small", "delicious/user_bookmark_pairs.txt"]
     with TemporaryDirectory() as name:
         command = [*TENFOLD, "run", "--json", *(real_data() / source for source in sources)]
@@ -124,16 +122,7 @@ def _pipeline() -> list[Row]:
                 whole_process(*TENFOLD, *query.split(), folder=Path(name))[0] for _ in range(5)
             ]
             rows.append(Row(f"`tenfold {query}`", min(times)))
-    splits = [
-        [_numbered(real_data() / f"ml-100k/u{n}.{part}") for part in ("base", "test")]
-        for n in range(1, 6)
-    ]
-    first, *rest = rows
-    errors = {
-        peer: float(np.mean([_rmse(_ask(peer, train, test)[1], test) for train, test in splits]))
-        for peer in ("LensKit", "Surprise")
-    }
-    return [*(Row(first.job, first.ours, peer, errors[peer], "rmse") for peer in errors), *rest]
+    return rows
 
 
 def _numbered(path: Path) -> pd.DataFrame:

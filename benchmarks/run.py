@@ -9,7 +9,7 @@ from pathlib import Path
 from harness import Row
 
 PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
-# A comment on the page names the module that writes the table below it.
+# A comment on the page names the module, or the function of one, that writes the table below it.
 _TABLE = r"^<!-- ({}) -->\n(?:\|.*\n)*"
 _HEADER = "Job", "Tenfold", "Peer", "Its figure", "Ratio", "Note"
 _RULES = "---", "--:", "---", "--:", "--:", "---"
@@ -40,16 +40,16 @@ def table(rows: list[Row]) -> str:
     return "".join(f"| {' | '.join(line[place] for place in used)} |\n" for line in lines)
 
 
-def record(module: str) -> None:
-    text = table(import_module(module).measure())
-    print(text)
-    page = PAGE.read_text("utf-8")
-    page = re.sub(_TABLE.format(module), lambda _: f"<!-- {module} -->\n{text}", page, flags=re.M)
-    PAGE.write_text(page, "utf-8")
+def record(name: str) -> None:
+    module, _, function = name.partition(".")
+    text = table(getattr(import_module(module), function or "measure")())
+    print(text, flush=True)
+    place, page = re.compile(_TABLE.format(re.escape(name)), re.M), PAGE.read_text("utf-8")
+    PAGE.write_text(place.sub(lambda _: f"<!-- {name} -->\n{text}", page), "utf-8")
 
 
 if __name__ == "__main__":
-    known = re.findall(_TABLE.format(r"\w+"), PAGE.read_text("utf-8"), re.M)
+    known = re.findall(_TABLE.format(r"[\w.]+"), PAGE.read_text("utf-8"), re.M)
     names = sys.argv[1:] or known
     if not set(names) <= set(known):
         sys.exit(f"Choose from: {', '.join(known)}.")

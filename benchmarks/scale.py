@@ -16,10 +16,6 @@ import synthetic
 from harness import ROOT, TENFOLD, Row, whole_process
 
 
-def measure() -> list[Row]:
-    return [*examples(), *tables(), *shapes(), *ratings(), *checks()]
-
-
 @contextmanager
 def _project(frame: pd.DataFrame, settings: str = "") -> Iterator[Path]:
     with TemporaryDirectory() as name:
@@ -67,7 +63,7 @@ def examples() -> list[Row]:
 
 def tables() -> list[Row]:
     rows = []
-    for count in (10_000, 100_000, 1_000_000):
+    for count in (10_000, 1_000_000):
         with _project(synthetic.table(count)) as folder:
             rows += _cost(f"`tenfold run`, {count:,} x 20", folder, "run")
             if count == 1_000_000:
@@ -95,18 +91,7 @@ def shapes() -> list[Row]:
 
 def ratings() -> list[Row]:
     rows = []
-    for size in ((100_000, 943, 1_682), (1_000_000, 6_040, 3_706), (10_000_000, 70_000, 10_000)):
+    for size in ((1_000_000, 6_040, 3_706), (10_000_000, 70_000, 10_000)):
         with _project(synthetic.ratings(*size)) as folder:
             rows += _cost("`tenfold run`, {:,} ratings ({:,} x {:,})".format(*size), folder, "run")
-    return rows
-
-
-def checks() -> list[Row]:
-    frame, rows = synthetic.table(10_000_000, 19), []
-    failing = 'checks = [{ column = "x0", min = 0 }, { column = "x4", values = ["d", "e"] }]'
-    for name, settings in (("", ""), (", 11M failures", failing)):
-        with _project(frame, settings) as folder:
-            rows += _cost(
-                f"`tenfold check`, 10M x 20{name}", folder, "check", status=int(bool(name))
-            )
     return rows
