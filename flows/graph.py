@@ -1,7 +1,4 @@
-"""The order of the stages, written once. Any flow can submit these two parts of the graph.
-
-`return_state=False` is the default. Prefect's type hints take futures as arguments only with it.
-"""
+"""The order of the stages, written once. Any flow can submit these two parts of the graph."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -26,18 +23,14 @@ def check_data(run: Attempt) -> PrefectFuture[CheckedData]:
     current = run.precedents.ingested
     reads = [tasks.ingest_parts.submit(job, each) for each in parts_to_read(job, stored, current)]
     _finish(reads)
-    ingested = tasks.ingest.submit(job, stored, current, reads, return_state=False)
+    ingested = tasks.ingest.submit(job, stored, current, reads)
     _finish([ingested])
     keys, other = tasks.read_others(job, run.started) if reads_others(job) else (None, None)
     bundles = parts_to_profile(job, ingested.result())
-    parts = [
-        tasks.validate_parts.submit(job, ingested, bundle, return_state=False) for bundle in bundles
-    ]
+    parts = [tasks.validate_parts.submit(job, ingested, bundle) for bundle in bundles]
     _finish(parts)
     reference = other or run.drift_reference(stored)
-    data = tasks.validate.submit(
-        job, stored, ingested, reference, run.started, keys, parts, return_state=False
-    )
+    data = tasks.validate.submit(job, stored, ingested, reference, run.started, keys, parts)
     run.data = data.result()
     return data
 
@@ -47,29 +40,23 @@ def build_models(run: Attempt, data: PrefectFuture[CheckedData]) -> PrefectFutur
     job = run.job
     if not data.result().passed:
         raise DataError("The data failed its checks, so no model is built from it.")
-    prepared = tasks.prepare.submit(job, data, run.precedents.prepared, return_state=False)
+    prepared = tasks.prepare.submit(job, data, run.precedents.prepared)
     works = plan_work(job, data.result().ingested, prepared.result())
 
     # Stage by stage and not model by model, since a task that waits for another takes up a worker.
     splits = [
-        [
-            tasks.evaluate_split.submit(work, s, wait_for=[prepared], return_state=False)
-            for s in splits_to_spread(work)
-        ]
+        [tasks.evaluate_split.submit(work, s, wait_for=[prepared]) for s in splits_to_spread(work)]
         for work in works
     ]
     scores = [
-        tasks.evaluate.submit(work, own, wait_for=[prepared], return_state=False)
+        tasks.evaluate.submit(work, own, wait_for=[prepared])
         for work, own in zip(works, splits, strict=True)
     ]
-    models = [
-        tasks.train.submit(work, own, return_state=False)
-        for work, own in zip(works, scores, strict=True)
-    ]
+    models = [tasks.train.submit(work, own) for work, own in zip(works, scores, strict=True)]
     _finish([*(split for own in splits for split in own), *scores, *models])
     forget_splits(job)
 
-    selection = tasks.select.submit(job, models, return_state=False)
+    selection = tasks.select.submit(job, models)
     _finish([selection])
     return selection
 

@@ -46,13 +46,7 @@ def retrain(
     The parameters are those of `tenfold.run`. `input` is the key of a frame that it has stored.
     """
     silence_telemetry()
-    protocol: dict[str, Any] = {
-        "folds": folds,
-        "seed": seed,
-        "group": group,
-        "time": time,
-        "metric": metric,
-    }
+    protocol: dict[str, Any] = {"folds": folds, "seed": seed, "group": group, "time": time, "metric": metric}
     job = open_job(
         name,
         project,
@@ -69,15 +63,13 @@ def retrain(
             data = check_data(run)
             if data.result().passed:
                 selection = build_models(run, data)
-                verdict = tasks.gate.submit(job, data, selection, return_state=False)
+                verdict = tasks.gate.submit(job, data, selection)
                 verdict.result()
-                reported = tasks.report.submit(job, data, selection, verdict, return_state=False)
+                reported = tasks.report.submit(job, data, selection, verdict)
                 reported.result()
-                run.outcome = tasks.promote.submit(
-                    job, reported, verdict, return_state=False
-                ).result()
+                run.outcome = tasks.promote.submit(job, reported, verdict).result()
             else:
-                run.outcome = tasks.report.submit(job, data, return_state=False).result()
+                run.outcome = tasks.report.submit(job, data).result()
     return finish(job, run.result)
 
 
@@ -96,7 +88,7 @@ def check(
     job = open_job(name, project, "check", target=target, against=against, force=force, input=input)
     with forwarding_logs(), attempt(job) as run:
         if run.is_needed:
-            run.outcome = tasks.report.submit(job, check_data(run), return_state=False).result()
+            run.outcome = tasks.report.submit(job, check_data(run)).result()
     return finish(job, run.result)
 
 

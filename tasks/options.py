@@ -22,11 +22,14 @@ def _is_transient(task: Any, task_run: Any, state: Any) -> bool:
     return passing or isinstance(error, TransientError)
 
 
-def stage_task(run_name: str, retries: int = 2) -> Callable[[Callable[P, R]], Task[P, R]]:
+def stage_task(run_name: str, retries: int = 2) -> Callable[[Callable[P, R]], Task[..., R]]:
     """Prefect's cache misses changes to files and to called code, and pickles results, so stages
-    are reused by their content keys instead."""
+    are reused by their content keys instead.
 
-    def as_task(function: Callable[P, R]) -> Task[P, R]:
+    The parameters go untyped, since Prefect's hints do not allow for a future in their place.
+    """
+
+    def as_task(function: Callable[P, R]) -> Task[..., R]:
         @wraps(function)
         def logged(*arguments: P.args, **options: P.kwargs) -> R:
             with forwarding_logs():

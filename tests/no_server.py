@@ -29,7 +29,7 @@ def _resolved(value):
 
 
 def bypass_prefect(monkeypatch):
-    monkeypatch.setattr(Task, "submit", lambda task, *given, **_: Done(task, given))
+    monkeypatch.setattr(Task, "submit", lambda task, *given, wait_for=None: Done(task, given))
     monkeypatch.setattr(Task, "__call__", lambda task, *given: Done(task, given).result())
     monkeypatch.setattr(graph, "wait", lambda futures: None)
     monkeypatch.setattr(training, "publish_result", lambda *_, **__: None)
