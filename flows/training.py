@@ -46,7 +46,13 @@ def retrain(
     The parameters are those of `tenfold.run`. `input` is the key of a frame that it has stored.
     """
     silence_telemetry()
-    protocol: dict[str, Any] = {"folds": folds, "seed": seed, "group": group, "time": time, "metric": metric}
+    protocol: dict[str, Any] = {
+        "folds": folds,
+        "seed": seed,
+        "group": group,
+        "time": time,
+        "metric": metric,
+    }
     job = open_job(
         name,
         project,

@@ -19,7 +19,7 @@ ENTRY = '[datasets.d]\npath = "data.csv"\n'
         (ENTRY + 'schedule = { every = "soon" }', ["line 3", "not a duration"]),
         (ENTRY + "schedule = {}", ["either `cron` or `every`"]),
         (ENTRY + 'checks = [{ colum = "x" }]', ["line 3", "Did you mean 'column'"]),
-        ("[datasets.d]\n", ["line 1", "needs the key `path`"]),
+        ("[datasets.d]\nscore = {}\n", ["line 2", "needs the key `output`"]),
         ("[dataset.d]\n", ["Did you mean 'datasets'"]),
         ("[datasets.d\n", ["not valid TOML", "line 1"]),
         ('[datasets."../up"]\npath = "x"', ["cannot name a data set"]),

@@ -82,7 +82,7 @@ def test_predict_and_prune_during_runs(bench, runs):
 
 
 def test_a_model_that_scikit_learn_cannot_load_is_fitted_again(bench, monkeypatch):
-    bench.configure()
+    bench.configure("models.logistic = {}")
     bench.feed(customers())
     answer = bench.cli("predict", "d", "data.csv").out
     monkeypatch.setattr(skops.io, "loads", Mock(side_effect=TypeError("takes 4 arguments")))
@@ -91,8 +91,8 @@ def test_a_model_that_scikit_learn_cannot_load_is_fitted_again(bench, monkeypatc
 
 
 def test_a_model_that_names_an_untrusted_type_is_refused(bench):
-    bench.configure()
-    folder = bench.file(bench.feed(customers()), "train", "bayes", "bernoulli_nb").parent
+    bench.configure("models.logistic = {}")
+    folder = bench.file(bench.feed(customers()), "train", "typical", "logistic").parent
     skops.io.dump({"estimator": shutil.rmtree}, folder / "model.skops")
     assert "damaged" in bench.cli("predict", "d", "data.csv").err
     manifest = json.loads((folder / "manifest.json").read_text())
@@ -150,7 +150,7 @@ def test_a_blend_with_other_folds_is_another_model(bench):
 
 
 def test_a_forced_stage_that_comes_out_otherwise_leaves_the_current_model_alone(bench):
-    code = "def add(f):\n    return f.assign(gap=f.spend - float(open({!r}).read()) * f.visits)\n"
+    code = "import numpy\nadd = lambda f: f.assign(gap=f.spend - numpy.loadtxt({!r}) * f.visits)\n"
     bench.write("features.py", code.format(str(bench.write("side.txt", "1"))))
     bench.configure('models.c45 = {}\nevaluate.folds = 2\nprepare.function = "features:add"')
     first = bench.feed(customers())

@@ -35,7 +35,8 @@ def causes(
         except DamagedError:
             before = now
         changed = [words.get(part, UPSTREAM) for part in now if before.get(part) != now[part]]
-        return changed or ["its files were missing or damaged"]
+        own = [cause for cause in changed if cause != UPSTREAM]
+        return own or changed[:1] or ["its files were missing or damaged"]
 
     return {
         label: of(label, stage)
