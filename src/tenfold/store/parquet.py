@@ -9,6 +9,8 @@ import pyarrow.parquet as pq
 
 # Parquet keeps neither a Categorical's unused values nor, for numbers, that it was one.
 _CATEGORIES = b"tenfold.categories"
+# They mostly count upwards, so their differences take next to no room.
+_COUNTERS = ("row", "line")
 
 
 def write_table(path: Path, frame: pd.DataFrame) -> None:
@@ -19,7 +21,14 @@ def write_table(path: Path, frame: pd.DataFrame) -> None:
         if isinstance(dtype, pd.CategoricalDtype)
     }
     metadata = {**table.schema.metadata, _CATEGORIES: json.dumps(categories)}
-    pq.write_table(table.replace_schema_metadata(metadata), path, compression="snappy")
+    counters = [f.name for f in table.schema if f.name in _COUNTERS and pa.types.is_integer(f.type)]
+    pq.write_table(
+        table.replace_schema_metadata(metadata),
+        path,
+        compression="snappy",
+        use_dictionary=[n for n in table.column_names if n not in counters] if counters else True,
+        column_encoding=dict.fromkeys(counters, "DELTA_BINARY_PACKED") or None,
+    )
 
 
 def read_table(path: Path, columns: list[str] | None = None) -> pd.DataFrame:
