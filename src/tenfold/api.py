@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from tenfold.config.job import Command, Job, make_job
 from tenfold.config.project import Project, open_project
+from tenfold.config.secrets import public_address
 from tenfold.config.source import is_address, is_pattern
 from tenfold.errors import ConfigError, TenfoldError, describe_error
 from tenfold.pipeline.result import Result
@@ -157,7 +158,7 @@ def run_all(
             refuse_shared_name(job, jobs.values())
             jobs[name], results[name] = _with_input(job, data)
         except TenfoldError as error:
-            results[name] = Result(name=name, status="error", reasons=[str(error)])
+            results[name] = Result(name=public_address(name), status="error", reasons=[str(error)])
     if pending := {name: jobs[name] for name, result in results.items() if result is None}:
         results |= _through_prefect(project, pending, options, own_process)
     return [result for result in results.values() if result]

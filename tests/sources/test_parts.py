@@ -34,6 +34,7 @@ def in_days(intake, frame, count, folder="daily"):
         ("_SUCCESS part-0.parquet .part-0.parquet.crc _metadata", "part-0.parquet"),
         ("1.csv.zip 2.csv licensees.csv LICENSE", "1.csv.zip 2.csv licensees.csv"),
         ("a.csv a.csv.zip", "a.csv"),
+        ("1.csv.zip 2.csv.zip 3.csv", "1.csv.zip 2.csv.zip 3.csv"),
         ("a.csv b.csv old/c.csv", "a.csv b.csv"),
         ("export/a.csv export/old/b.csv", "export/a.csv"),
         ("2024/12/31.csv 2025/01/01.csv", "2024/12/31.csv 2025/01/01.csv"),

@@ -63,6 +63,8 @@ def make_job(
     """
     if input == "" and not SAFE_NAME.fullmatch(name_or_path):
         raise ConfigError(f"{name_or_path!r} cannot name a data set.", NAME_RULE)
+    if against and is_address(against):
+        _look_up_address(project, against)  # refuses a secret before a flow is given it
     name, settings = _look_up(project, name_or_path, has_input=input is not None)
     settings = replace(settings, checks=with_suites(settings.checks, project.root))
     evaluate = _with_overrides(settings.evaluate, protocol)

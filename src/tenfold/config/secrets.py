@@ -28,7 +28,9 @@ def public_address(address: str) -> str:
         return address
     address = _TOKEN_AS_USER.sub(lambda found: found[0].replace(found[1], _HIDDEN), address)
     if found := _PASSWORD.search(address):
-        address = address[: found.start(1)] + _HIDDEN + address[found.end(1) :]
+        in_options = re.search(r"\?[\w.-]+=", found[1])  # then so is all that follows the `@`
+        rest = "" if in_options else address[found.end(1) :]
+        address = address[: found.start(1)] + _HIDDEN + rest
     return re.sub(r"\?[\w.-]+=.*", "", address, flags=re.S)
 
 

@@ -66,6 +66,8 @@ class RemoteFiles:
         if path.startswith(("http://", "https://")):  # the web has no folders
             return [(Place(self._name), {self._name: {"name": path}})]
         if is_pattern(path):
+            if system.exists(f"{fixed_part(path)}/{SPARK_SCRATCH}"):
+                raise UnavailableError(f"{self._label} is still being written.")
             found = _below(fixed_part(path), self._matches(system, path))
             places: list[Place] | None = parts_of_pattern(found, self._label)
         elif (info := system.info(path))["type"] == "directory":

@@ -58,10 +58,9 @@ def parts_of_folder(
     ):
         read = replace(read, format="jsonl")
     tables = _tables(visible, read, notes=False) or _tables(visible, read, notes=True)
-    if len(tables) != 1:  # older parts are often packed, and must not just be left out
-        tables += [
-            n for n in visible if _PACKING.search(n) and _is_table(_PACKING.sub("", n), read)
-        ]
+    # Older parts are often packed, and must not just be left out. A lone file's own archive is.
+    packed = {name: _PACKING.sub("", name) for name in visible if _PACKING.search(name)}
+    tables += [n for n, inner in packed.items() if _is_table(inner, read) and tables != [inner]]
     if any("/" not in name for name in tables):
         tables = [name for name in tables if all("=" in each for each in name.split("/")[:-1])]
     if any(map(_partition, tables)) or any(plain_name(name).endswith(".json") for name in tables):

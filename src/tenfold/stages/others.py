@@ -101,7 +101,11 @@ def _compared(job: Job) -> Job:
     other = make_job(job.project, str(job.against), "check")
     settings = replace(other.settings, checks=[])
     if other.named_after_file:  # it is an earlier version of this data, so it is read alike
-        settings = replace(settings, read=job.settings.read)
+        # A target says that the data is a table, but the other file need not have that column.
+        read = job.settings.read
+        settings = replace(
+            settings, read=replace(read, kind="table") if job.settings.target else read
+        )
     return replace(other, settings=settings)
 
 

@@ -57,7 +57,9 @@ def choose_params(ratings: Ratings, plan: ModelPlan, role: str, *, forward: bool
         return chosen
     free = [name for name in grid if name in _free_params(plan)]
     steps: list[dict[str, list[Any]]] = [{k: v for k, v in grid.items() if k not in free}]
-    score = _errors(sides, plan) if role == PREDICTOR else _Trials(sides, plan)
+    score: Callable[..., float] = (
+        _errors(sides, plan) if role == PREDICTOR else _Trials(sides, plan)
+    )
     metric = metric_named(predictor_of(ratings.details).metric if role == PREDICTOR else NDCG)
     for step in steps + [{name: grid[name]} for name in free]:
         options = [chosen | option for option in grid_options(step)]
