@@ -92,7 +92,7 @@ def _save(model: TableModel, target: Path) -> None:
 
 
 def _copy_model(model: TableModel, data: Path) -> None:
-    """No row of the training data goes along."""
+    """The tables of training rows stay behind, and so do the identifiers' values."""
     candidate = model.candidate
     rows = {Prepared.features, Prepared.labels, Prepared.folds, Prepared.rows}
     _copy(
