@@ -2,6 +2,9 @@ import os
 import shutil
 from pathlib import Path
 
+# Before NumPy loads. Test processes fill every core, so a threaded BLAS would only spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright

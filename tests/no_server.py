@@ -1,5 +1,7 @@
 """Running the flows' own functions with no Prefect server, for tests of what the stages do."""
 
+import os
+
 from prefect import Task
 
 from tenfold import api, flows
@@ -29,6 +31,7 @@ def _resolved(value):
 
 
 def bypass_prefect(monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)  # no test cuts the power
     monkeypatch.setattr(Task, "submit", lambda task, *given, wait_for=None: Done(task, given))
     monkeypatch.setattr(Task, "__call__", lambda task, *given: Done(task, given).result())
     monkeypatch.setattr(graph, "wait", lambda futures: None)

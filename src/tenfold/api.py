@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 R = TypeVar("R")
 log = logging.getLogger(__name__)
+_LARGEST_FILE_FOR_FORKS = 50e6
 
 
 def run(
@@ -197,7 +198,7 @@ def _through_prefect(
     def work() -> dict[str, Result]:
         from tenfold.stages.processes import forked_workers
 
-        forks = own_process and any(job.command == "run" for job in jobs.values())
+        forks = own_process and any(map(_may_gain_by_forks, jobs.values()))
         with forked_workers(project.settings) if forks else nullcontext():
             return {name: _run_job(name, job, options) for name, job in jobs.items()}
 
@@ -205,6 +206,12 @@ def _through_prefect(
         return _with_server(project, own_process, work)
     except (TenfoldError, OSError) as error:
         return {name: _record_failure(job, error) for name, job in jobs.items()}
+
+
+def _may_gain_by_forks(job: Job) -> bool:
+    """A large file's folds run on threads, and idle forks would only hold memory."""
+    is_large = job.source.is_file() and job.source.stat().st_size > _LARGEST_FILE_FOR_FORKS
+    return job.command == "run" and not is_large
 
 
 def _run_job(name: str, job: Job, options: dict[str, Any]) -> Result:
